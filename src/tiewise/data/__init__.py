@@ -1,0 +1,1 @@
+"""Networks, and the checks that turn tables into them."""
