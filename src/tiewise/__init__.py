@@ -1,5 +1,6 @@
 """Statistical models of networks."""
 
+from tiewise import datasets
 from tiewise.data.network import Network
 from tiewise.errors import (
     ConvergenceError,
@@ -20,4 +21,5 @@ __all__ = [
     "Network",
     "NoEstimateError",
     "TiewiseError",
+    "datasets",
 ]

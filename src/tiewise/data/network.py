@@ -8,6 +8,11 @@ import numpy as np
 import pandas as pd
 
 from tiewise.arrays import Floats, Ints
+from tiewise.data.assembly import Rules, assemble, count_dyads
+from tiewise.data.covariates import aligned
+from tiewise.data.matrices import as_matrix
+from tiewise.data.roster import Unknown
+from tiewise.data.ties import Loops, Repeated
 from tiewise.errors import DataError, listing, suggestion
 
 
@@ -42,6 +47,46 @@ class Network:
         for array in (self.ties, self.unobserved, *self.covariates.values()):
             array.flags.writeable = False
 
+    @classmethod
+    def from_edges(
+        cls,
+        edges: Any,
+        nodes: Any = None,
+        directed: bool | None = None,
+        *,
+        bipartite: str | int | None = None,
+        missing: Any = None,
+        covariates: Mapping[str, Any] | None = None,
+        loops: Loops = "error",
+        repeated: Repeated = "error",
+        unknown: Unknown = "error",
+        weight: str | bool | None = None,
+    ) -> Self:
+        """Build a network from an edge list and a node table."""
+        rules = Rules(directed, bipartite, loops, repeated, unknown, weight)
+        parts = assemble(edges, nodes, missing, rules)
+        net = cls(
+            ids=parts.roster.ids,
+            ties=parts.ties,
+            directed=bool(directed),
+            bipartite=parts.roster.bipartite,
+            unobserved=parts.unobserved,
+            _node_attributes=parts.roster.attributes,
+            _tie_attributes=parts.tie_attributes,
+        )
+        matrices = {
+            name: net._aligned(source, name, parts.given_order) for name, source in (covariates or {}).items()
+        }
+        return replace(net, covariates=matrices)
+
+    def align(self, source: Any, name: str = "covariate") -> Floats:
+        """A dyadic covariate as an array in node order."""
+        return self._aligned(source, name, self.ids)
+
+    def _aligned(self, source: Any, name: str, given_order: pd.Index) -> Floats:
+        what = f"The covariate {name!r}"
+        return aligned(as_matrix(source, what), self.ids, self.directed, self.bipartite, what, given_order)
+
     @property
     def n_nodes(self) -> int:
         return len(self.ids)
@@ -53,10 +98,7 @@ class Network:
     @property
     def n_dyads(self) -> int:
         """How many ties are possible."""
-        n = self.n_nodes
-        if self.bipartite is not None:
-            return self.bipartite * (n - self.bipartite)
-        return n * (n - 1) // (1 if self.directed else 2)
+        return count_dyads(self.n_nodes, self.directed, self.bipartite)
 
     @property
     def nodes(self) -> pd.DataFrame:

@@ -1,0 +1,92 @@
+"""Users' node ids: checking them, and finding them again."""
+
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tiewise.arrays import Ints
+from tiewise.data.messages import rows
+from tiewise.errors import DataError
+
+_LARGEST_EXACT_FLOAT = 2**53
+
+
+def id_column(column: pd.Series, what: str) -> pd.Series:
+    """A column of ids with none absent, and whole numbers as integers."""
+    absent = column.isna()
+    if not pd.api.types.is_numeric_dtype(column):
+        absent |= column == ""
+    if absent.any():
+        raise DataError(
+            f"{what} has no node id in {rows(column.index[absent])}. Fill in or remove those rows; "
+            "a node without ties belongs in the node table. If an id is the text 'NA', read the file "
+            "with tiewise.read_network, which keeps ids as written."
+        )
+    if column.dtype == object:
+        if not all(map(pd.api.types.is_hashable, column)):
+            raise DataError(f"{what} has lists or other containers as node ids. Use text or integers.")
+        column = column.infer_objects()
+    if column.dtype.kind == "f" and (column == column.round()).all():
+        if (rounded := column.abs() >= _LARGEST_EXACT_FLOAT).any():
+            raise DataError(
+                f"{what} holds ids as floating-point numbers too large to be exact, in "
+                f"{rows(column.index[rounded])}. Load the ids as text or as integers."
+            )
+        return column.astype(np.int64)
+    fits = column.dtype.kind == "i" or (column.dtype.kind == "u" and not (column >= 2**63).any())
+    return column.astype(np.int64) if fits else column
+
+
+def as_index(labels: Any) -> pd.Index:
+    """A flat, unnamed index of its own, also of tuples or categories."""
+    if isinstance(labels, pd.MultiIndex):
+        labels = labels.to_flat_index()
+    index = pd.Index(labels, tupleize_cols=False, copy=True).rename(None)
+    return index.astype(index.categories.dtype) if isinstance(index, pd.CategoricalIndex) else index
+
+
+def spelling(label: Any) -> str:
+    """An id as a file would hold it, so that 7, 7.0 and '7' are one node and '007' is another."""
+    return str(int(label)) if isinstance(label, float) and label.is_integer() else str(label)
+
+
+def distinct_ids(*columns: pd.Series) -> pd.Index:
+    """The ids that occur, sorted so that the order of rows has no effect on a result."""
+    if (span := _small_range(*columns)) is not None:
+        seen = np.zeros(span, bool)
+        for column in columns:
+            seen[column.to_numpy()] = True
+        return pd.Index(np.flatnonzero(seen))
+    first, *others = (as_index(column.unique()) for column in columns)
+    for other in others:
+        first = first.append(other[locate(first, other) < 0])
+    if first.dtype != object or pd.api.types.infer_dtype(first) == "string":
+        return first.sort_values()
+    return as_index(sorted(first, key=lambda id: (0, id) if isinstance(id, Integral) else (1, str(id))))
+
+
+def locate(ids: pd.Index, labels: pd.Series | pd.Index) -> Ints:
+    """The position of each label among the ids, by value or else by spelling; -1 where there is none."""
+    if isinstance(labels.dtype, pd.CategoricalDtype):
+        by_code = np.append(locate(ids, labels.array.categories), np.int32(-1))
+        return by_code.take(np.asarray(labels.array.codes))
+    if (span := _small_range(ids, labels)) is not None:
+        table = np.full(span, -1, np.int32)
+        table[ids.to_numpy()] = np.arange(len(ids))
+        return table.take(np.asarray(labels))
+    found: Ints = ids.get_indexer(labels).astype(np.int32)
+    lost = found < 0
+    if lost.any() and (ids.dtype != labels.dtype or ids.dtype == object):
+        places = {spelling(id): place for place, id in enumerate(ids)}
+        found[lost] = [places.get(spelling(label), -1) for label in labels[lost]]
+    return found
+
+
+def _small_range(*columns: pd.Series | pd.Index) -> int | None:
+    """The length of a lookup table for these ids, if they are small integers: far faster than hashing."""
+    if not all(column.dtype == np.int64 and len(column) and column.min() >= 0 for column in columns):
+        return None
+    span = int(max(column.max() for column in columns)) + 1
+    return span if span <= 4 * sum(map(len, columns)) else None

@@ -1,0 +1,55 @@
+"""Wording shared by the checks on users' data."""
+
+import importlib
+import sys
+import warnings
+from collections.abc import Iterable
+from types import FrameType, ModuleType
+from typing import Any, get_args
+
+import numpy as np
+import pandas as pd
+
+from tiewise.errors import DataError, listing
+
+
+class DataWarning(UserWarning):
+    """The data were read, under an assumption that the user should know of."""
+
+
+def warn(message: str) -> None:
+    """Issue a :class:`DataWarning` that points at the user's own line."""
+    frame: FrameType | None = sys._getframe()
+    level = 1
+    while frame is not None and frame.f_globals.get("__name__", "").startswith("tiewise."):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, DataWarning, stacklevel=level)
+
+
+def shown(value: Any) -> str:
+    """A value as the user would type it."""
+    return repr(value.item() if isinstance(value, np.generic) else value)
+
+
+def shown_all(values: Iterable[Any]) -> str:
+    return listing(map(shown, values))
+
+
+def rows(labels: pd.Index) -> str:
+    """Name rows by their labels. Readers label them by line, and name the index accordingly."""
+    noun = "line" if labels.name == "line" else "row"
+    return f"{noun}{'s' * (len(labels) > 1)} {listing(labels)}"
+
+
+def check_choice(option: str, value: object, choices: Any) -> None:
+    """Refuse a value that the `Literal` type `choices` does not list."""
+    if not isinstance(value, str) or value not in get_args(choices):
+        raise DataError(f"{option}= takes one of {shown_all(get_args(choices))}, not {value!r}.")
+
+
+def optional_module(name: str, purpose: str, requirement: str = "tiewise[all]") -> ModuleType:
+    """Import a library that only some users need."""
+    try:
+        return importlib.import_module(name)
+    except ImportError as error:
+        raise DataError(f'{purpose} needs {name}. Install it with: pip install "{requirement}"') from error
