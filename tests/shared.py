@@ -5,10 +5,11 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pytest
 
 from tiewise import Network
-from tiewise.datasets.catalogue import read_folder
+from tiewise.datasets.catalogue import folder_contents
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
@@ -18,7 +19,12 @@ def network(name: str) -> Network:
     folder = SHARED / "data" / name
     if not folder.is_dir():
         pytest.skip(f"{folder} is absent")
-    return read_folder(folder)
+    contents = folder_contents(folder)
+    if not contents["directed"]:
+        # The reference figures come from R, which reads only the upper triangle of an asymmetric matrix.
+        for covariate, matrix in contents["covariates"].items():
+            contents["covariates"][covariate] = np.triu(matrix) + np.triu(matrix, 1).T
+    return Network.from_edges(**contents)
 
 
 @cache

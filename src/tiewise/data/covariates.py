@@ -24,6 +24,8 @@ def aligned(
     check_matrix_size((len(row_ids), len(column_ids)), what, "Use node attributes in its place.")
     rows, columns = matrix.rows, matrix.columns
     if rows is None or columns is None:
+        if matrix.numbered:
+            check_numbering(given_order, what)
         rows, columns = _implied_labels(matrix.values.shape, given_order, row_ids, column_ids, what)
     values = matrix.values
     if bipartite is not None and not _covers(rows, row_ids) and _covers(columns, row_ids):
@@ -42,6 +44,16 @@ def aligned(
         mirror = _block(values, locate(rows, column_ids), locate(columns, row_ids))
         _check_symmetric(block, mirror.T, row_ids, column_ids, what)
     return block
+
+
+def check_numbering(ids: pd.Index, what: str) -> None:
+    """Refuse pandas' default labels where reading them as ids and as positions would differ."""
+    places = locate(ids, pd.RangeIndex(len(ids)))
+    if (places >= 0).all() and (places != np.arange(len(ids))).any():
+        raise DataError(
+            f"{what} is labelled 0, 1, 2, ..., which could be positions or the node ids, and those are in "
+            "another order. Pass frame.to_numpy() for positions, or frame.rename(index=str) for ids."
+        )
 
 
 def _implied_labels(

@@ -1,4 +1,4 @@
-"""Graphs of networkx and igraph as tables, without importing either library."""
+"""Graphs of networkx and igraph as tables, and back. Reading a graph imports neither library."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -6,7 +6,10 @@ from typing import Any
 
 import pandas as pd
 
+from tiewise.data.attributes import python_values
 from tiewise.data.ids import as_index
+from tiewise.data.messages import optional_module
+from tiewise.errors import DataError
 
 
 @dataclass(frozen=True)
@@ -57,7 +60,7 @@ def _column(values: list[Any]) -> pd.Series:
     return column.infer_objects()
 
 
-def _mode_column(nodes: pd.DataFrame, name: str, directed: bool) -> str | None:
+def mode_column(nodes: pd.DataFrame, name: str, directed: bool) -> str | None:
     """Both libraries mark the two modes with a node attribute of 0 and 1 under a customary name."""
     if directed or name not in nodes or nodes[name].dtype.kind not in "iubf":
         return None
@@ -70,19 +73,82 @@ def _from_networkx(graph: Any) -> Tables:
     ends = {"source": [edge[0] for edge in listed], "target": [edge[1] for edge in listed]}
     directed = graph.is_directed()
     edges = table_of(ends, [edge[2] for edge in listed])
-    return Tables(edges, nodes, directed, _mode_column(nodes, "bipartite", directed))
+    missing = _unobserved(graph.graph, nodes)
+    return Tables(edges, nodes, directed, mode_column(nodes, "bipartite", directed), missing)
 
 
 def _from_igraph(graph: Any) -> Tables:
     attributes = {name: graph.vs[name] for name in graph.vs.attributes()}
     ids = attributes.pop("name", range(graph.vcount()))
-    nodes = _table({"id": ids}, attributes)
+    nodes = _table({"id": ids}, attributes).rename(columns={"name_": "name"})
     listed = graph.get_edgelist()
     ends = {"source": [ids[i] for i, _ in listed], "target": [ids[j] for _, j in listed]}
     directed = graph.is_directed()
     edges = _table(ends, {name: graph.es[name] for name in graph.es.attributes()})
-    mode = _mode_column(nodes, "type", directed)
+    mode = mode_column(nodes, "type", directed)
     # Unlike networkx's 'bipartite', 'type' is also a natural name for an ordinary attribute.
     if mode and any(attributes[mode][i] == attributes[mode][j] for i, j in listed):
         mode = None
-    return Tables(edges, nodes, directed, mode)
+    missing = _unobserved({name: graph[name] for name in graph.attributes()}, nodes)
+    return Tables(edges, nodes, directed, mode, missing)
+
+
+def _unobserved(graph_attributes: Mapping[str, Any], nodes: pd.DataFrame) -> pd.DataFrame | None:
+    """The pairs that an export recorded. A subgraph inherits those of nodes that it no longer has."""
+    if not isinstance(pairs := graph_attributes.get("unobserved"), list):
+        return None
+    present = set(nodes["id"])
+    return pd.DataFrame([pair for pair in pairs if present.issuperset(pair)], columns=["source", "target"])
+
+
+def nodes_with_modes(tables: Tables, name: str, marks: tuple[Any, Any] = (0, 1)) -> pd.DataFrame:
+    """The node table, with a column for the mode if there are two."""
+    assert tables.nodes is not None
+    if not isinstance(tables.bipartite, int):
+        return tables.nodes
+    modes = [marks[place >= tables.bipartite] for place in range(len(tables.nodes))]
+    if name in tables.nodes and tables.nodes[name].tolist() != modes:
+        raise DataError(f"The modes are written to {name!r}, but a node attribute has that name. Rename it.")
+    return tables.nodes.assign(**{name: modes})
+
+
+def _records(table: pd.DataFrame, n_ids: int) -> list[tuple[Any, ...]]:
+    """Each row as its ids and then a dict of the attributes that it has."""
+    names = table.columns[n_ids:]
+    return [
+        (
+            *row[:n_ids],
+            {name: cell for name, cell in zip(names, row[n_ids:], strict=True) if cell is not None},
+        )
+        for row in zip(*(python_values(table[name]) for name in table), strict=True)
+    ]
+
+
+def _graph_attributes(tables: Tables) -> dict[str, Any]:
+    if tables.missing is None or tables.missing.empty:
+        return {}
+    return {"unobserved": list(tables.missing.itertuples(index=False, name=None))}
+
+
+def to_networkx(tables: Tables) -> Any:
+    networkx = optional_module("networkx", "Making a networkx graph")
+    graph = (networkx.DiGraph if tables.directed else networkx.Graph)(**_graph_attributes(tables))
+    graph.add_nodes_from(_records(nodes_with_modes(tables, "bipartite"), 1))
+    graph.add_edges_from(_records(tables.edges, 2))
+    return graph
+
+
+def to_igraph(tables: Tables) -> Any:
+    igraph = optional_module("igraph", "Making an igraph graph", "igraph")
+    nodes = nodes_with_modes(tables, "type", (False, True))
+    ids = as_index(nodes["id"])
+    # igraph keeps ids in 'name', so an attribute of that name moves aside.
+    nodes = nodes.rename(columns={"id": "name", "name": "name_"})
+    return igraph.Graph(
+        n=len(ids),
+        edges=list(zip(*(ids.get_indexer(tables.edges[end]) for end in ("source", "target")), strict=True)),
+        directed=tables.directed,
+        graph_attrs=_graph_attributes(tables),
+        vertex_attrs={name: python_values(column) for name, column in nodes.items()},
+        edge_attrs={name: python_values(column) for name, column in tables.edges.iloc[:, 2:].items()},
+    )

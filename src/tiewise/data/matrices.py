@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from tiewise.arrays import Ints
 from tiewise.data.frames import as_pandas, is_frame
 from tiewise.data.ids import as_index, locate
 from tiewise.data.messages import shown, shown_all
@@ -14,15 +15,29 @@ from tiewise.errors import DataError
 
 @dataclass(frozen=True)
 class Matrix:
-    """A NumPy or SciPy sparse array of numbers, and the ids on its sides if it has any."""
+    """A NumPy or SciPy sparse array of numbers, and the ids on its sides if it has any.
+
+    `numbered` marks a frame with only pandas' default labels, which may or may not be meant as ids.
+    """
 
     values: Any
     rows: pd.Index | None = None
     columns: pd.Index | None = None
+    numbered: bool = False
 
 
 def is_sparse(values: Any) -> bool:
     return hasattr(values, "tocsr")
+
+
+def sparse_matrix(n: int, directed: bool, ties: Ints, values: Any, unobserved: Ints) -> Any:
+    from scipy.sparse import csr_array
+
+    pairs = np.concatenate([ties, unobserved])
+    cells = np.append(pd.Series(values).to_numpy(float, na_value=np.nan), np.full(len(unobserved), np.nan))
+    if not directed:
+        pairs, cells = np.concatenate([pairs, pairs[:, ::-1]]), np.tile(cells, 2)
+    return csr_array((cells, tuple(pairs.T)), shape=(n, n))
 
 
 def as_matrix(source: Any, what: str) -> Matrix:
@@ -47,7 +62,7 @@ def _numbers(source: Any) -> Any:
 
 
 def _from_frame(frame: pd.DataFrame, what: str) -> Matrix:
-    rows, columns = (None if _is_numbering(axis) else as_index(axis) for axis in frame.axes)
+    rows, columns = (None if is_numbering(axis) else as_index(axis) for axis in frame.axes)
     if rows is None and columns is not None and frame.shape[1] > 1 and _leads_with_labels(frame):
         rows, columns, frame = as_index(frame.iloc[:, 0]), columns[1:], frame.iloc[:, 1:]
     if frame.shape[0] == frame.shape[1] and (rows is None) != (columns is None):
@@ -64,10 +79,10 @@ def _from_frame(frame: pd.DataFrame, what: str) -> Matrix:
             raise DataError(
                 f"{what} has more than one {side} labelled {shown_all(labels[labels.duplicated()].unique())}."
             )
-    return Matrix(_cells(frame, rows, what), rows, columns)
+    return Matrix(_cells(frame, rows, what), rows, columns, numbered=rows is None)
 
 
-def _is_numbering(axis: pd.Index) -> bool:
+def is_numbering(axis: pd.Index) -> bool:
     """Whether an axis has only the numbers that pandas gives to one without labels."""
     return isinstance(axis, pd.RangeIndex) and axis.start == 0 and axis.step == 1
 

@@ -35,10 +35,13 @@ def shown_all(values: Iterable[Any]) -> str:
     return listing(map(shown, values))
 
 
+def row_noun(labels: pd.Index) -> str:
+    """Readers of formats that are not tables label rows by line, and name the index so."""
+    return "line" if labels.name == "line" else "row"
+
+
 def rows(labels: pd.Index) -> str:
-    """Name rows by their labels. Readers label them by line, and name the index accordingly."""
-    noun = "line" if labels.name == "line" else "row"
-    return f"{noun}{'s' * (len(labels) > 1)} {listing(labels)}"
+    return f"{row_noun(labels)}{'s' * (len(labels) > 1)} {listing(labels)}"
 
 
 def check_choice(option: str, value: object, choices: Any) -> None:

@@ -2,17 +2,23 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from html import escape
+from types import MappingProxyType
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from tiewise.arrays import Floats, Ints
+from tiewise.data import graphs
 from tiewise.data.assembly import Rules, assemble, count_dyads
+from tiewise.data.attributes import in_node_order, same_content
 from tiewise.data.covariates import aligned
-from tiewise.data.matrices import as_matrix
+from tiewise.data.ids import as_index, locate
+from tiewise.data.matrices import Matrix, as_matrix, sparse_matrix
+from tiewise.data.messages import shown_all
 from tiewise.data.roster import Unknown
-from tiewise.data.ties import Loops, Repeated
+from tiewise.data.ties import Loops, Repeated, as_pairs, weights
 from tiewise.errors import DataError, listing, suggestion
 
 
@@ -21,6 +27,8 @@ class Network:
     """Nodes, the ties between them, and what is known about both.
 
     Build one with :meth:`from_edges`, :func:`tiewise.read_network` or :func:`tiewise.datasets.load`.
+    It never changes: the ``with_`` methods return a new one. Networks are equal when their content,
+    node order included, is equal.
 
     Attributes
     ----------
@@ -44,6 +52,7 @@ class Network:
     _tie_attributes: pd.DataFrame = field(default_factory=pd.DataFrame)
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "covariates", MappingProxyType(dict(self.covariates)))
         for array in (self.ties, self.unobserved, *self.covariates.values()):
             array.flags.writeable = False
 
@@ -62,9 +71,42 @@ class Network:
         unknown: Unknown = "error",
         weight: str | bool | None = None,
     ) -> Self:
-        """Build a network from an edge list and a node table."""
-        rules = Rules(directed, bipartite, loops, repeated, unknown, weight)
-        parts = assemble(edges, nodes, missing, rules)
+        """Build a network from an edge list and a node table.
+
+        Parameters
+        ----------
+        edges
+            A pandas or polars frame, or a list of rows. The first two columns are the ends and the others
+            are edge attributes. TRUE in a column named ``na`` marks the dyad as unobserved.
+        nodes
+            A frame whose first column is the id and whose others are attributes, or a list of ids. It fixes
+            the node order. Without it the nodes are the sorted ids of `edges`, and isolates are lost.
+        directed
+            Whether ties have a direction. Required.
+        bipartite
+            For two modes: the node column that names the mode, the number of first-mode nodes, or
+            ``True`` if the first column of `edges` is the first mode.
+        missing
+            A frame of unobserved dyads.
+        covariates
+            Dyadic matrices by name, in any form that :meth:`align` takes. Bare ones follow `nodes`.
+        loops
+            ``"drop"`` leaves self-loops out, and ``"attribute"`` keeps them as the node attribute ``loop``.
+        repeated
+            For a tie in several rows, or listed both ways though undirected: ``"merge"`` keeps it once,
+            ``"sum"`` and ``"max"`` combine its numbers, and ``"count"`` adds the edge attribute ``count``.
+        unknown
+            For ids that `nodes` lacks: ``"add"`` makes them nodes, and ``"drop"`` leaves their rows out.
+        weight
+            The edge column in which 0 means no tie and a blank means unobserved, or ``False`` if every row
+            is a tie. Needed only when a column that looks like a weight holds zeros.
+
+        Examples
+        --------
+        >>> Network.from_edges([("a", "b"), ("b", "c")], nodes=["a", "b", "c", "d"], directed=False)
+        <Network: undirected, 4 nodes, 2 edges>
+        """
+        parts = assemble(edges, nodes, missing, Rules(directed, bipartite, loops, repeated, unknown, weight))
         net = cls(
             ids=parts.roster.ids,
             ties=parts.ties,
@@ -74,18 +116,7 @@ class Network:
             _node_attributes=parts.roster.attributes,
             _tie_attributes=parts.tie_attributes,
         )
-        matrices = {
-            name: net._aligned(source, name, parts.given_order) for name, source in (covariates or {}).items()
-        }
-        return replace(net, covariates=matrices)
-
-    def align(self, source: Any, name: str = "covariate") -> Floats:
-        """A dyadic covariate as an array in node order."""
-        return self._aligned(source, name, self.ids)
-
-    def _aligned(self, source: Any, name: str, given_order: pd.Index) -> Floats:
-        what = f"The covariate {name!r}"
-        return aligned(as_matrix(source, what), self.ids, self.directed, self.bipartite, what, given_order)
+        return net._with_covariates({} if covariates is None else covariates, parts.given_order)
 
     @property
     def n_nodes(self) -> int:
@@ -111,6 +142,11 @@ class Network:
         return pd.concat([self.named(self.ties), self._tie_attributes], axis=1)
 
     @property
+    def missing(self) -> pd.DataFrame:
+        """The unobserved dyads, as source and target."""
+        return self.named(self.unobserved)
+
+    @property
     def attribute_names(self) -> list[str]:
         return list(self._node_attributes.columns)
 
@@ -128,20 +164,21 @@ class Network:
             has = f"It has {listing(self.covariates)}. " if self.covariates else ""
             raise DataError(
                 f"The network has no dyadic covariate {name!r}.{suggestion(name, self.covariates)} "
-                f"{has}Add one with covariates={{{name!r}: matrix}} when you build the network."
+                f"{has}Add one with net.with_covariates({{{name!r}: matrix}}), or with covariates= when "
+                "you build the network."
             )
         return self.covariates[name]
 
     def positions(self, ids: Iterable[Any]) -> Ints:
         """Where the given node ids stand."""
-        wanted = pd.Index(list(ids))
-        found: Ints = self.ids.get_indexer(wanted)
+        wanted = as_index(ids if isinstance(ids, pd.Index | pd.Series) else list(ids))
+        found = locate(self.ids, wanted)
         if (found < 0).any():
             raise DataError(
-                f"These ids are not nodes of the network: {listing(map(repr, wanted[found < 0].unique()))}. "
-                f"Its ids are {listing(map(repr, self.ids[:4]))}, ..."
+                f"These ids are not nodes of the network: {shown_all(wanted[found < 0].unique())}. "
+                f"Its ids are {shown_all(self.ids)}."
             )
-        return found
+        return found.astype(np.intp)
 
     def named(self, dyads: Ints) -> pd.DataFrame:
         """Pairs of positions as a frame of source and target ids."""
@@ -152,17 +189,177 @@ class Network:
         ends = dyads if self.directed else np.sort(dyads, axis=1)
         return ends[:, 0].astype(np.int64) * self.n_nodes + ends[:, 1]
 
+    def align(self, source: Any, name: str = "covariate", attribute: str | None = None) -> Floats:
+        """A dyadic covariate as a new array in node order: n x n, or n1 x n2 for two modes.
+
+        Parameters
+        ----------
+        source
+            A frame with node ids on its rows and columns, a network or a graph, all matched by id and free
+            to hold other nodes too; or a bare array or sparse matrix in node order.
+        name
+            What messages call it.
+        attribute
+            For a network or graph, the edge attribute that fills the cells. Without it, a tie is 1.
+        """
+        return self._aligned(source, name, self.ids, attribute)
+
+    def _aligned(self, source: Any, name: str, order: pd.Index, attribute: str | None = None) -> Floats:
+        what = f"The covariate {name!r}"
+        if (tables := graphs.graph_tables(source)) is not None:
+            source = self.from_edges(
+                tables.edges, tables.nodes, tables.directed, missing=tables.missing, weight=False
+            )
+        if isinstance(source, Network):
+            source = Matrix(source.to_sparse(attribute), source.ids, source.ids)
+        elif attribute is not None:
+            raise DataError(f"{what} is not a network, so it has no edge attribute {attribute!r}.")
+        return aligned(as_matrix(source, what), self.ids, self.directed, self.bipartite, what, order)
+
+    def with_covariates(self, covariates: Mapping[str, Any] | None = None, /, **more: Any) -> Self:
+        """A copy with dyadic covariates added or replaced, in any form that :meth:`align` takes."""
+        return self._with_covariates({} if covariates is None else covariates, self.ids, **more)
+
+    def _with_covariates(self, sources: Mapping[str, Any], order: pd.Index, /, **more: Any) -> Self:
+        if not isinstance(sources, Mapping):
+            raise DataError("Give each covariate a name, as in covariates={'distance': matrix}.")
+        added = {
+            str(name): self._aligned(source, name, order) for name, source in {**sources, **more}.items()
+        }
+        return replace(self, covariates={**self.covariates, **added})
+
+    def with_attributes(self, table: Any = None, /, **columns: Any) -> Self:
+        """A copy with node attributes added or replaced.
+
+        Parameters
+        ----------
+        table
+            A node table, matched by the ids in its first column.
+        **columns
+            A dict or a series indexed by id is matched by id. A list, an array or a series with pandas'
+            default index is taken in node order.
+
+        Examples
+        --------
+        >>> net = Network.from_edges([("a", "b")], nodes=["a", "b"], directed=True)
+        >>> net.with_attributes(age={"b": 41, "a": 37}).attribute("age").tolist()
+        [37, 41]
+        """
+        added = in_node_order(self.ids, table, columns)
+        attributes = pd.DataFrame({**self._node_attributes, **added}, index=range(self.n_nodes))
+        return replace(self, _node_attributes=attributes)
+
+    def without_attributes(self, *names: str) -> Self:
+        """A copy without these node attributes."""
+        known = [self.attribute(name).name for name in names]
+        return replace(self, _node_attributes=self._node_attributes.drop(columns=known))
+
     def with_ties(self, ties: Ints) -> Self:
         """The same nodes and covariates, fully observed, with other ties (distinct pairs of positions)."""
-        pairs = np.column_stack(np.divmod(np.sort(self.keys(ties)), self.n_nodes)).astype(np.int32)
+        pairs = as_pairs(np.sort(self.keys(ties)), self.n_nodes)
         return replace(self, ties=pairs, unobserved=pairs[:0], _tie_attributes=_NO_ATTRIBUTES)
 
-    def __repr__(self) -> str:
-        kind = "two-mode" if self.bipartite is not None else "directed" if self.directed else "undirected"
-        facts = [f"{self.n_nodes:,} nodes", f"{self.n_edges:,} edges"]
+    def subnetwork(self, ids: Iterable[Any]) -> Self:
+        """The network among these nodes, which keep their order, attributes and covariates."""
+        wanted = list(ids)
+        if isinstance(ids, str) or any(isinstance(id, bool | np.bool_) for id in wanted):
+            raise DataError("subnetwork takes a list of node ids. To select by a condition: net.ids[mask].")
+        kept = np.unique(self.positions(wanted))
+        first = None if self.bipartite is None else int(np.searchsorted(kept, self.bipartite))
+        if len(kept) == 0 or first in (0, len(kept)):
+            raise DataError("A subnetwork needs at least one node, and one of each mode if there are two.")
+        place = np.full(self.n_nodes, -1, np.int32)
+        place[kept] = np.arange(len(kept))
+        inside, unseen = ((place[pairs] >= 0).all(axis=1) for pairs in (self.ties, self.unobserved))
+        cells = np.ix_(kept[:first], kept[first:] - (self.bipartite or 0))
+        return replace(
+            self,
+            ids=self.ids[kept],
+            ties=place[self.ties[inside]],
+            bipartite=first,
+            unobserved=place[self.unobserved[unseen]],
+            covariates={name: matrix[cells] for name, matrix in self.covariates.items()},
+            _node_attributes=self._node_attributes.reindex(kept).reset_index(drop=True),
+            _tie_attributes=self._tie_attributes.reindex(np.flatnonzero(inside)).reset_index(drop=True),
+        )
+
+    def to_sparse(self, attribute: str | None = None) -> Any:
+        """The n x n adjacency matrix in node order, as a SciPy CSR array. Unobserved dyads are NaN.
+
+        Parameters
+        ----------
+        attribute
+            The edge attribute that fills the cells. Without it, a tie is 1.
+        """
+        values = np.ones(self.n_edges) if attribute is None else weights(self._tie_attributes, attribute)
+        return sparse_matrix(self.n_nodes, self.directed, self.ties, values, self.unobserved)
+
+    def to_networkx(self) -> Any:
+        """A networkx graph with the attributes. Modes go to the node attribute ``bipartite``."""
+        return graphs.to_networkx(self.tables())
+
+    def to_igraph(self) -> Any:
+        """An igraph graph with the attributes. Ids go to the vertex attribute ``name``, modes to ``type``."""
+        return graphs.to_igraph(self.tables())
+
+    def tables(self) -> graphs.Tables:
+        """The content as frames of ids, in the form that :meth:`from_edges` takes."""
+        sides = self.ids[: self.bipartite], self.ids[self.bipartite :]
+        labelled = {name: pd.DataFrame(matrix, *sides) for name, matrix in self.covariates.items()}
+        return graphs.Tables(self.edges, self.nodes, self.directed, self.bipartite, self.missing, labelled)
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Network):
+            return NotImplemented
+        return self is other or (
+            (self.directed, self.bipartite) == (other.directed, other.bipartite)
+            and np.array_equal(self.ties, other.ties)
+            and np.array_equal(self.unobserved, other.unobserved)
+            and same_content(self.nodes, other.nodes)
+            and same_content(self._tie_attributes, other._tie_attributes)
+            and self.covariates.keys() == other.covariates.keys()
+            and all(
+                np.array_equal(values, other.covariates[name]) for name, values in self.covariates.items()
+            )
+        )
+
+    def __hash__(self) -> int:
+        return hash((self.n_nodes, self.n_edges, self.directed, int(self.ties[:1000].sum())))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "covariates": dict(self.covariates)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self.__post_init__()
+
+    def _facts(self) -> tuple[str, dict[str, str]]:
+        """The kind and size, and the names of what the network carries."""
+        facts = ["directed" if self.directed else "undirected", _counted(self.n_nodes, "node")]
+        if self.bipartite is not None:
+            facts = ["two-mode", f"{self.bipartite:,} + {self.n_nodes - self.bipartite:,} nodes"]
+        facts.append(_counted(self.n_edges, "edge"))
         if len(self.unobserved):
-            facts.append(f"{len(self.unobserved):,} unobserved dyads")
-        return f"<Network: {kind}, {', '.join(facts)}>"
+            facts.append(_counted(len(self.unobserved), "unobserved dyad"))
+        carried = {
+            "node attributes": self.attribute_names,
+            "edge attributes": list(self._tie_attributes),
+            "covariates": list(self.covariates),
+        }
+        return ", ".join(facts), {kind: listing(names, 12) for kind, names in carried.items() if names}
+
+    def __repr__(self) -> str:
+        size, carried = self._facts()
+        return f"<Network: {size}{''.join(f'; {kind}: {names}' for kind, names in carried.items())}>"
+
+    def _repr_html_(self) -> str:
+        size, carried = self._facts()
+        items = "".join(f"<li>{kind}: {escape(names)}</li>" for kind, names in carried.items())
+        return f"<div><strong>Network</strong>: {size}<ul>{items}</ul></div>"
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 _NO_ATTRIBUTES = pd.DataFrame()

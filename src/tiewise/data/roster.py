@@ -36,9 +36,8 @@ class Roster:
 def with_gaps(table: pd.DataFrame, labels: Any) -> pd.DataFrame:
     """The rows with these labels, blank where there is none, without turning integers into floats."""
     if not pd.Index(labels).isin(table.index).all():
-        table = table.convert_dtypes(
-            infer_objects=False, convert_string=False, convert_floating=False, convert_integer=True
-        ).astype({name: dtype for name, dtype in table.dtypes.items() if dtype.kind not in "iub"})
+        exact = [name for name, dtype in table.dtypes.items() if dtype.kind in "iub"]
+        table = table.astype(dict(table[exact].convert_dtypes().dtypes)) if exact else table
     return table.reindex(labels).reset_index(drop=True)
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 from tiewise.arrays import Flags, Ints
 from tiewise.data.frames import as_frame, attribute_columns
 from tiewise.data.ids import id_column, locate
-from tiewise.data.messages import rows, shown, shown_all
+from tiewise.data.messages import row_noun, rows, shown, shown_all
 from tiewise.data.roster import Roster, with_gaps
 from tiewise.errors import DataError, listing, suggestion
 
@@ -26,6 +26,8 @@ def pair_table(table: Any, what: str) -> pd.DataFrame:
         frame = pd.DataFrame({"source": [], "target": []})
     if frame.shape[1] < 2:
         raise DataError(f"{what} needs two columns of node ids, but has only {shown_all(frame.columns)}.")
+    if [name.lower() for name in frame.columns[:2]] in (["target", "source"], ["to", "from"]):
+        raise DataError(f"{what} has {frame.columns[0]!r} before {frame.columns[1]!r}. Put the sender first.")
     attribute_columns(frame, ("source", "target"), what)
     frame = frame.set_axis(["source", "target", *frame.columns[2:]], axis=1)
     return frame.assign(source=id_column(frame["source"], what), target=id_column(frame["target"], what))
@@ -53,12 +55,9 @@ class Rows:
 
     def described(self, ids: pd.Index, most: int = 6) -> str:
         pairs = zip(self.attributes.index[:most], ids[self.tails[:most]], ids[self.heads[:most]], strict=True)
-        texts = [f"{rows(pd.Index([row], name=self._noun))} ({shown(i)}, {shown(j)})" for row, i, j in pairs]
+        noun = row_noun(self.attributes.index)
+        texts = [f"{noun} {row} ({shown(i)}, {shown(j)})" for row, i, j in pairs]
         return ", ".join(texts) + (f" and {len(self) - most:,} more" if len(self) > most else "")
-
-    @property
-    def _noun(self) -> Any:
-        return self.attributes.index.name
 
 
 def located(table: pd.DataFrame, roster: Roster, what: str, drop_unknown: bool) -> Rows:
@@ -86,7 +85,7 @@ def split_unobserved(listed: Rows, weight: str | bool | None, n_dyads: int) -> t
     if weight is None:
         _refuse_zero_weights(listed.attributes, ~unobserved, lists_every_dyad=len(listed) >= n_dyads > 3)
     elif weight is not False:
-        values = _weights(listed.attributes, str(weight))
+        values = weights(listed.attributes, str(weight))
         unobserved = unobserved | values.isna().to_numpy()
         absent = _zeros(values)
     no_tie = unobserved | absent
@@ -107,7 +106,7 @@ def _zeros(column: pd.Series) -> Flags:
     return zeros
 
 
-def _weights(attributes: pd.DataFrame, name: str) -> pd.Series:
+def weights(attributes: pd.DataFrame, name: str) -> pd.Series:
     if name not in attributes:
         has = listing(attributes.columns) or "none"
         raise DataError(f"No edge column is named {name!r}.{suggestion(name, attributes)} There are: {has}.")
@@ -191,6 +190,7 @@ def _repeats_error(repeats: Rows, ids: pd.Index, directed: bool) -> DataError:
         f"Some ties are listed {cause}: {repeats.described(ids)}. Pass repeated='merge' to keep each once, "
         "'sum' or 'max' to combine their values, or 'count' to keep the number of rows as a value"
         + ("; or pass directed=True." if both_ways else ".")
+        + (" If the rows are waves, use tiewise.read_panel." if "wave" in repeats.attributes else "")
     )
 
 
@@ -199,7 +199,8 @@ def _combined(attributes: pd.DataFrame, keys: Ints, rule: Repeated) -> pd.DataFr
     columns = {}
     for name, column in attributes.items():
         if rule in ("sum", "max") and column.dtype.kind in "iuf":
-            columns[name] = groups[name].agg(rule).mask(column.isna().groupby(keys).any())
+            wide = column.astype(np.int64) if column.dtype.kind in "iu" and not column.hasnans else column
+            columns[name] = wide.groupby(keys).agg(rule).mask(column.isna().groupby(keys).any())
         elif (differs := column.astype(str).groupby(keys).transform("nunique") > 1).any():
             raise DataError(
                 f"Rows of one tie disagree on {name!r}: {rows(attributes.index[differs].sort_values())}. "

@@ -29,7 +29,7 @@ def load(name: str) -> Any:
     >>> [wave.n_edges for wave in load("samplk")]
     [55, 57, 56]
     """
-    networks = [read_folder(folder) for folder in _folders(name)]
+    networks = [Network.from_edges(**folder_contents(folder)) for folder in _folders(name)]
     return networks if name in PANELS else networks[0]
 
 
@@ -58,17 +58,13 @@ def _notice(folder: Path) -> str:
     return "\n".join([f"{folder.name}: {meta['description']}", *facts])
 
 
-def read_folder(folder: Path) -> Network:
-    """Read a network laid out like the bundled ones: tables, bare matrices and a meta.json."""
+def folder_contents(folder: Path) -> dict[str, Any]:
+    """The arguments of `Network.from_edges` for a folder of tables, bare matrices and a meta.json."""
     meta = _metadata(folder)
     tables = {
         path.stem: pd.read_csv(path, keep_default_na=False, na_values=[""], float_precision="round_trip")
         for name in ("edges", "nodes", "missing")
         if (path := folder / f"{name}.csv").exists()
     }
-    return Network.from_edges(
-        **tables,
-        directed=meta["directed"],
-        bipartite=meta["bipartite"],
-        covariates={name: np.loadtxt(folder / f"{name}.csv", delimiter=",") for name in meta["matrices"]},
-    )
+    matrices = {name: np.loadtxt(folder / f"{name}.csv", delimiter=",") for name in meta["matrices"]}
+    return {**tables, "directed": meta["directed"], "bipartite": meta["bipartite"], "covariates": matrices}
