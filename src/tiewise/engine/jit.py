@@ -1,0 +1,195 @@
+"""How code gets compiled: three decorators and a disk cache.
+
+Numba notices edits to a function's own file only. So compiled code may call into its own file and into this
+package alone, and the cache folder is named after a digest of this package.
+"""
+
+import hashlib
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Annotated, Any, Generic, ParamSpec, TypeVar, cast, get_type_hints
+
+import numba
+import numpy as np
+from numba import types
+from numba.core import event
+from numpy.typing import NDArray
+from platformdirs import user_cache_dir
+
+# Annotations double as signatures, so each function compiles once, and a wrong dtype is an error.
+F64s = Annotated[NDArray[Any], types.float64[::1]]
+F64Table = Annotated[NDArray[Any], types.float64[:, ::1]]
+I32s = Annotated[NDArray[Any], types.int32[::1]]
+I32Table = Annotated[NDArray[Any], types.int32[:, ::1]]
+I64s = Annotated[NDArray[Any], types.int64[::1]]
+U64s = Annotated[NDArray[Any], types.uint64[::1]]
+Graph = Annotated[Any, types.CPointer(types.int32)]
+Numbers = Annotated[Any, types.CPointer(types.float64)]
+
+INTERPRETED = bool(numba.config.DISABLE_JIT)
+
+_SCALARS = {int: types.int64, float: types.float64, bool: types.boolean, type(None): types.void}
+# Without the runtime nothing allocates or counts references: callers bring every array.
+_OPTIONS = {"error_model": "numpy", "_nrt": False}
+_INTERNAL = {**_OPTIONS, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+_lock = threading.RLock()
+_common: list["_Lazy"] = []
+_compiled_any = False
+
+P = ParamSpec("P")
+R = TypeVar("R")
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def inline(function: F) -> F:
+    """Compile a helper into the compiled functions that call it."""
+    return cast(F, numba.njit(forceinline=True, **_INTERNAL)(function))
+
+
+def outline(function: F) -> F:
+    """Compile a helper that is too large or too rarely reached to inline."""
+    return cast(F, numba.njit(**_INTERNAL)(function))
+
+
+class _Lazy:
+    """A function that is compiled, or read from the cache, when first needed."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self.function = function
+
+    def _compile(self, signature: Any, cached: bool) -> Any:
+        raise NotImplementedError
+
+    @cached_property
+    def compiled(self) -> Any:
+        if INTERPRETED:
+            return self.function
+        hints = {name: _numba_type(hint) for name, hint in _hints(self.function).items()}
+        signature = self._signature(hints)
+        with _lock, _configured():
+            first_ever = not _compiled_any
+            try:
+                # A user's function may read globals that the cache would freeze.
+                result = self._compile(signature, self.function.__module__.startswith("tiewise."))
+            except (RuntimeError, OSError):  # no folder can be written
+                result = self._compile(signature, False)
+            if first_ever and _compiled_any and self in _common:
+                _compile_common(self)
+        return result
+
+    def _signature(self, hints: dict[str, Any]) -> Any:
+        return hints.pop("return")(*hints.values())
+
+
+class Routine(_Lazy, Generic[P, R]):
+    """A compiled function that Python calls. It releases the GIL, and fills its caller's arrays."""
+
+    def __init__(self, function: Callable[P, R]) -> None:
+        super().__init__(function)
+
+    def _compile(self, signature: Any, cached: bool) -> Any:
+        return numba.njit(signature, cache=cached, nogil=True, no_cfunc_wrapper=True, **_OPTIONS)(
+            self.function
+        )
+
+    def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
+        return cast(R, self.compiled(*args, **kwargs))
+
+
+class Kernel(_Lazy):
+    """A function ``(graph, i, j, tied, data, out)`` that compiled code calls by its address.
+
+    It adds to ``out`` the statistics with the tie from ``i`` to ``j`` minus those without it, whether or not
+    the graph holds that tie now (``tied`` is 1 if it does). In an undirected graph, ``i < j``.
+    """
+
+    arguments: tuple[Any, ...] = (Graph, int, int, int, Numbers, Numbers)
+
+    def _signature(self, hints: dict[str, Any]) -> Any:
+        return types.void(*map(_numba_type, self.arguments))
+
+    def _compile(self, signature: Any, cached: bool) -> Any:
+        return numba.cfunc(signature, cache=cached, **_OPTIONS)(self.function)
+
+    @property
+    def address(self) -> int:
+        """Valid in this process only."""
+        if INTERPRETED:
+            BY_ADDRESS[id(self)] = self.function
+            return id(self)
+        return int(self.compiled.address)
+
+
+class Combiner(Kernel):
+    """A function ``(inputs, data, out)`` that derives statistics from others, called by its address."""
+
+    arguments = (Numbers, Numbers, Numbers)
+
+
+BY_ADDRESS: dict[int, Callable[..., None]] = {}
+L = TypeVar("L", bound=_Lazy)
+
+
+def common(lazy: L) -> L:
+    """Mark what ordinary models need: it all compiles at first use, so that later formulas never wait."""
+    _common.append(lazy)
+    return lazy
+
+
+def _compile_common(done: _Lazy) -> None:
+    for lazy in _common:
+        if lazy is not done:
+            _ = lazy.compiled
+
+
+def _hints(function: Any) -> dict[str, Any]:
+    return get_type_hints(function, include_extras=True)
+
+
+def _numba_type(hint: Any) -> Any:
+    if hasattr(hint, "__metadata__"):
+        return hint.__metadata__[0]
+    if hasattr(hint, "_fields"):
+        return types.BaseTuple.from_types([_numba_type(field) for field in _hints(hint).values()], hint)
+    return _SCALARS.get(hint)
+
+
+@cache
+def _cache_folder() -> str:
+    digest = hashlib.sha256()
+    for source in sorted(Path(__file__).parent.glob("*.py")):
+        digest.update(source.read_bytes())
+    return str(Path(numba.config.CACHE_DIR or user_cache_dir("tiewise"), digest.hexdigest()[:16]))
+
+
+class _Announcer(event.Listener):  # type: ignore[misc]
+    def on_start(self, _: Any) -> None:
+        global _compiled_any
+        if not _compiled_any:
+            _compiled_any = True
+            print("tiewise is compiling for this machine; later runs start at once.", file=sys.stderr)
+
+    def on_end(self, _: Any) -> None:
+        pass
+
+
+@contextmanager
+def _configured() -> Iterator[None]:
+    # Our loops run a handful of times, so vectorising them only costs compile time and branches.
+    ours = {"CACHE_DIR": _cache_folder(), "LOOP_VECTORIZE": 0}
+    theirs = {name: getattr(numba.config, name) for name in ours}
+    vars(numba.config).update(ours)
+    try:
+        with event.install_listener("numba:run_pass", _Announcer()):
+            yield
+    finally:
+        vars(numba.config).update(theirs)
+
+
+def buffer(values: Any, dtype: type) -> NDArray[Any]:
+    """An array that compiled code accepts: contiguous and writable, copied only if need be."""
+    return np.require(values, dtype, ["C", "W"])

@@ -1,0 +1,162 @@
+"""Markov chains that toggle one dyad at a time: a lifted walk for sparse networks, and sweeps for dense ones."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tiewise.engine.graph import has_tie
+from tiewise.engine.jit import F64s, F64Table, I32Table, I64s, Routine, U64s, common, inline
+from tiewise.engine.pointers import pointer
+from tiewise.engine.program import Program, State, cell_of, commit, evaluate, has_room, weigh
+from tiewise.engine.proposals import N_GUESSES, Proposal, chances, guess
+from tiewise.engine.random import below, uniform
+
+# A walker's counters.
+TIES, FROZEN, REMOVING, CURSOR, STEPS_LEFT, RECORDED, PASSED_OVER = range(7)
+# Why a routine returned.
+RUNNING, NEEDS_ROOM, RAN_AWAY = range(3)
+
+
+class Target(NamedTuple):
+    """The distribution to draw from."""
+
+    coef: F64s  # of the shown slots
+    log_odds: F64s  # that the folded statistics give each cell
+    required: I64s  # slots that must hold `values` for a draw to count
+    values: F64s
+    most_ties: int
+
+
+class Walker(NamedTuple):
+    """What a chain carries besides its state."""
+
+    ties: I32Table  # frozen ties first, then the free ones
+    counters: I64s
+    stream: U64s
+    credit: F64s  # accepted moves, shared out among the kinds of guess that could have led to them
+
+
+@inline
+def odds_of(program: Program, state: State, target: Target, i: int, j: int, tied: int) -> Any:
+    """Evaluate a dyad, and return the odds of its tie given the rest of the network."""
+    evaluate(program, state, i, j, tied)
+    return math.exp(pointer(target.log_odds)[cell_of(program, i, j)] + weigh(program, state, target.coef))
+
+
+@inline
+def status_of(state: State, target: Target, walker: Walker) -> int:
+    m = walker.counters[TIES]
+    if m > target.most_ties:
+        return RAN_AWAY
+    return RUNNING if m < len(walker.ties) and has_room(state) else NEEDS_ROOM
+
+
+@inline
+def record_if_due(state: State, target: Target, walker: Walker, out: F64Table, interval: int) -> Any:
+    """Count one step, write the totals when an interval ends, and say whether ``out`` is full."""
+    counters = pointer(walker.counters)
+    counters[STEPS_LEFT] -= 1
+    if counters[STEPS_LEFT] > 0:
+        return False
+    counters[STEPS_LEFT] = interval
+    for k in range(len(target.required)):
+        if abs(state.totals[target.required[k]] - target.values[k]) > 1e-7:
+            counters[PASSED_OVER] += 1
+            return False
+    for slot in range(out.shape[1]):
+        out[counters[RECORDED], slot] = state.totals[slot]
+    counters[RECORDED] += 1
+    return counters[RECORDED] == len(out)
+
+
+@inline
+def _lifted_step(program: Program, state: State, target: Target, proposal: Proposal, walker: Walker) -> bool:
+    """Try one addition or removal, and say whether it was accepted."""
+    graph, ties, counters = pointer(state.graphs), pointer(walker.ties), pointer(walker.counters)
+    tied, m, place = counters[REMOVING], counters[TIES], 0
+    n_free = m - counters[FROZEN]
+    if tied:
+        if n_free == 0:
+            return False
+        place = m - 1 - below(walker.stream, n_free)
+        i, j = np.int64(ties[2 * place]), np.int64(ties[2 * place + 1])
+    else:
+        i, j = guess(proposal, graph, ties, m, walker.stream)
+        if i == j or has_tie(graph, i, j):
+            return False
+    parts = chances(proposal, graph, i, j, tied, cell_of(program, i, j), m - tied)
+    chance = parts[0] + parts[1] + parts[2] + parts[3]
+    odds, even_odds = odds_of(program, state, target, i, j, tied), chance * (n_free + 1 - tied)
+    u = 1.0 - uniform(walker.stream)
+    if not (u * odds <= even_odds if tied else u * even_odds < odds):
+        return False
+    commit(program, state, i, j, tied)
+    if tied:
+        ties[2 * place], ties[2 * place + 1] = ties[2 * m - 2], ties[2 * m - 1]
+    else:
+        ties[2 * m], ties[2 * m + 1] = i, j
+        for kind in range(N_GUESSES):
+            pointer(walker.credit)[kind] += parts[kind] / chance
+    counters[TIES] = m + 1 - 2 * tied
+    return True
+
+
+@common
+@Routine
+def lifted_walk(
+    program: Program,
+    state: State,
+    target: Target,
+    proposal: Proposal,
+    walker: Walker,
+    out: F64Table,
+    interval: int,
+    budget: int,
+) -> int:
+    """Add ties until a rejection, then remove them until a rejection, for at most ``budget`` steps."""
+    status = status_of(state, target, walker)
+    for _ in range(budget):
+        if status != RUNNING:
+            break
+        if not _lifted_step(program, state, target, proposal, walker):
+            walker.counters[REMOVING] ^= 1
+        elif not walker.counters[REMOVING]:
+            status = status_of(state, target, walker)
+        if record_if_due(state, target, walker, out, interval):
+            break
+    return status
+
+
+@common
+@Routine
+def sweep(
+    program: Program,
+    state: State,
+    target: Target,
+    dyads: I32Table,
+    walker: Walker,
+    out: F64Table,
+    interval: int,
+    budget: int,
+) -> int:
+    """Visit ``dyads`` in turn, for at most ``budget`` steps. The walker's list of ties is not kept."""
+    graph, ends, counters = pointer(state.graphs), pointer(dyads), pointer(walker.counters)
+    status = status_of(state, target, walker)
+    for _ in range(budget):
+        if status != RUNNING:
+            break
+        place = counters[CURSOR]
+        counters[CURSOR] = place + 1 if place + 1 < len(dyads) else 0
+        i, j = np.int64(ends[2 * place]), np.int64(ends[2 * place + 1])
+        tied = has_tie(graph, i, j)
+        odds = min(odds_of(program, state, target, i, j, tied), 1e300)
+        # Metropolis, damped near even odds, where a sweep would otherwise flip every dyad every time.
+        flow = min(min(1.0, odds), 0.4 * (1.0 + odds))
+        if uniform(walker.stream) * (odds if tied else 1.0) < flow or odds < tied * 1e-300:
+            commit(program, state, i, j, tied)
+            counters[TIES] += 1 - 2 * tied
+            status = status_of(state, target, walker)
+        if record_if_due(state, target, walker, out, interval):
+            break
+    return status

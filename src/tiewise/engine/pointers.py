@@ -1,0 +1,78 @@
+"""Raw pointers and calls by address. With ``NUMBA_DISABLE_JIT=1`` they are arrays and plain calls."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
+
+from tiewise.engine.jit import BY_ADDRESS, INTERPRETED
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def _compiled_as(typer: Callable[..., Any]) -> Callable[[F], F]:
+    return lambda function: function if INTERPRETED else cast(F, intrinsic(typer))
+
+
+def _pointer(_: Any, array: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return context.make_array(array)(context, builder, args[0]).data
+
+    return types.CPointer(array.dtype)(array), emit
+
+
+@_compiled_as(_pointer)
+def pointer(array: Any) -> Any:
+    """The first cell of a contiguous array."""
+    return array.reshape(-1)
+
+
+def _shift(_: Any, start: Any, offset: Any) -> Any:
+    return start(start, types.int64), lambda context, builder, signature, args: builder.gep(args[0], args[1:])
+
+
+@_compiled_as(_shift)
+def shift(start: Any, offset: int) -> Any:
+    """The cell at ``offset``, as a new start."""
+    return start[offset:]
+
+
+def _as_words(_: Any, start: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.bitcast(args[0], context.get_value_type(signature.return_type))
+
+    return types.CPointer(types.uint64)(start), emit
+
+
+@_compiled_as(_as_words)
+def as_words(start: Any) -> Any:
+    """Read 32-bit cells in pairs, as 64-bit words."""
+    return start[: len(start) // 2 * 2].view(np.uint64)
+
+
+def _count_bits(_: Any, word: Any) -> Any:
+    return types.int64(types.uint64), lambda context, builder, signature, args: builder.ctpop(args[0])
+
+
+@_compiled_as(_count_bits)
+def count_bits(word: Any) -> int:
+    return int(word).bit_count()
+
+
+def _call(_: Any, address: Any, arguments: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        values = [builder.extract_value(args[1], k) for k in range(len(arguments))]
+        kind = ir.FunctionType(ir.IntType(8).as_pointer(), [value.type for value in values])
+        builder.call(builder.inttoptr(args[0], kind.as_pointer()), values)
+        return context.get_dummy_value()
+
+    return types.void(types.int64, arguments), emit
+
+
+@_compiled_as(_call)
+def call(address: int, arguments: tuple[Any, ...]) -> None:
+    """Call a kernel. Nothing checks the arguments: integers must be 64-bit."""
+    BY_ADDRESS[address](*arguments)

@@ -1,0 +1,147 @@
+"""Run a model's change statistics: a flat list of steps, each of which calls a kernel by its address.
+
+Statistics live in numbered *slots*. The slots that the steps fill come first, and the folded ones last.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tiewise.engine.graph import has_tie, is_directed, room_wanted, toggle
+from tiewise.engine.jit import F64s, F64Table, I32s, I32Table, I64s, inline, outline
+from tiewise.engine.pointers import call, pointer, shift
+
+# A step calls a term's kernel, derives changes from changes or totals from totals, or finds a view's dyad.
+CHANGE, COMBINE, TRANSFORM, FILTER, PROJECT = range(5)
+KIND, ADDRESS, GRAPH, DATA, INPUT, OUTPUT, WIDTH = range(7)
+STEP = 7
+
+
+class Program(NamedTuple):
+    """What to compute for a dyad.
+
+    Dyad-independent statistics are *folded*: nodes fall into classes, a pair of classes is a *cell*, and
+    ``rows`` holds each cell's change statistics.
+    """
+
+    steps: I64s
+    data: F64s
+    nested: bool  # whether any step is more than a plain CHANGE
+    n_stepped: int  # slots that the steps fill
+    n_shown: int  # the first of those, which have coefficients; the rest feed other steps
+    classes: I32s
+    n_classes: int
+    rows: F64Table
+
+
+class State(NamedTuple):
+    """A network and its statistics. Graph 0 is the network, and the others are views of it."""
+
+    graphs: I32Table
+    totals: F64s
+    change: F64s  # of the dyad last evaluated: with the tie minus without it
+    after: F64s  # the totals if that dyad were toggled; kept by nested programs only
+    ends: I64s  # that dyad in each graph: tail (-1 if the view does not see it), head, tied
+
+
+@inline
+def cell_of(program: Program, i: int, j: int) -> Any:
+    classes = pointer(program.classes)
+    return classes[i] * program.n_classes + classes[j]
+
+
+@inline
+def has_room(state: State) -> bool:
+    size = state.graphs.shape[1]
+    for g in range(state.graphs.shape[0]):  # noqa: SIM110 (no generators in compiled code)
+        if room_wanted(shift(pointer(state.graphs), g * size)) > size:
+            return False
+    return True
+
+
+@inline
+def evaluate(program: Program, state: State, i: int, j: int, tied: int) -> None:
+    """Fill ``state.change`` for one dyad."""
+    change, data, graph = pointer(state.change), pointer(program.data), pointer(state.graphs)
+    for slot in range(program.n_stepped):
+        change[slot] = 0.0
+    if program.nested:
+        _evaluate_nested(program, state, np.int64(i), np.int64(j), np.int64(tied))
+        return
+    for start in range(0, len(program.steps), STEP):
+        step = shift(pointer(program.steps), start)
+        ends = (np.int64(i), np.int64(j), np.int64(tied))
+        call(step[ADDRESS], (graph, *ends, shift(data, step[DATA]), shift(change, step[OUTPUT])))
+
+
+@outline
+def _evaluate_nested(program: Program, state: State, i: int, j: int, tied: int) -> None:
+    change, after, totals = pointer(state.change), pointer(state.after), pointer(state.totals)
+    ends, sign = pointer(state.ends), 1.0 - 2 * tied
+    ends[0], ends[1], ends[2] = i, j, tied
+    for start in range(0, len(program.steps), STEP):
+        step = shift(pointer(program.steps), start)
+        graph = shift(pointer(state.graphs), step[GRAPH] * state.graphs.shape[1])
+        dyad, data = shift(ends, 3 * step[GRAPH]), shift(pointer(program.data), step[DATA])
+        kind, first, last = step[KIND], step[OUTPUT], step[OUTPUT] + step[WIDTH]
+        if kind >= FILTER:
+            _find_in_view(graph, dyad, shift(ends, 3 * step[OUTPUT]), shift(change, step[INPUT]), kind)
+            continue
+        if kind == TRANSFORM:
+            call(step[ADDRESS], (shift(after, step[INPUT]), data, shift(after, first)))
+            for slot in range(first, last):
+                change[slot] = sign * (after[slot] - totals[slot])
+            continue
+        if dyad[0] >= 0 and kind == COMBINE:
+            call(step[ADDRESS], (shift(change, step[INPUT]), data, shift(change, first)))
+        elif dyad[0] >= 0:
+            call(step[ADDRESS], (graph, dyad[0], dyad[1], dyad[2], data, shift(change, first)))
+        for slot in range(first, last):
+            after[slot] = totals[slot] + sign * change[slot]
+
+
+@inline
+def _find_in_view(view: Any, dyad: Any, parent: Any, rule: Any, kind: int) -> None:
+    """A rule's first value says whether the view sees the parent's dyad; a projection adds where."""
+    if rule[0] == 0:
+        dyad[0] = -1
+        return
+    tail, head = (np.int64(rule[1]), np.int64(rule[2])) if kind == PROJECT else (parent[0], parent[1])
+    if not is_directed(view) and tail > head:
+        tail, head = head, tail
+    dyad[0], dyad[1], dyad[2] = tail, head, has_tie(view, tail, head)
+
+
+@inline
+def weigh(program: Program, state: State, coef: F64s) -> Any:
+    """What the stepped statistics add to the log-odds of the dyad last evaluated."""
+    total, weights, change = 0.0, pointer(coef), pointer(state.change)
+    for slot in range(program.n_shown):
+        total += weights[slot] * change[slot]
+    return total
+
+
+@inline
+def commit(program: Program, state: State, i: int, j: int, tied: int) -> None:
+    """Toggle the dyad last evaluated."""
+    totals, change, sign = pointer(state.totals), pointer(state.change), 1.0 - 2 * tied
+    if program.nested:
+        _commit_nested(program, state)
+    else:
+        toggle(pointer(state.graphs), i, j, tied)
+        for slot in range(program.n_stepped):
+            totals[slot] += sign * change[slot]
+    width = program.rows.shape[1]
+    row = shift(pointer(program.rows), cell_of(program, i, j) * width)
+    for k in range(width):
+        totals[program.n_stepped + k] += sign * row[k]
+
+
+@outline
+def _commit_nested(program: Program, state: State) -> None:
+    for g in range(state.graphs.shape[0]):
+        dyad = shift(pointer(state.ends), 3 * g)
+        if dyad[0] >= 0:
+            toggle(shift(pointer(state.graphs), g * state.graphs.shape[1]), dyad[0], dyad[1], dyad[2])
+    for slot in range(program.n_stepped):
+        state.totals[slot] = state.after[slot]

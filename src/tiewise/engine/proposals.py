@@ -1,0 +1,141 @@
+"""Where to try a new tie: a mixture of four kinds of guess, and the exact density of that mixture."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tiewise.engine.graph import (
+    IN,
+    OUT,
+    degree,
+    has_tie,
+    is_directed,
+    is_neighbour,
+    n_first_mode,
+    n_nodes,
+    neighbours,
+)
+from tiewise.engine.jit import F64s, Graph, I32s, I32Table, Routine, U64s, common, inline
+from tiewise.engine.pointers import pointer, shift
+from tiewise.engine.random import below, uniform
+
+BY_ODDS, CLOSURE, RECIPROCAL, BY_DEGREE = range(4)
+N_GUESSES = 4
+
+
+class Proposal(NamedTuple):
+    """The mixture. A *box* is a rectangle of dyads in one cell: a run of ``members`` times another."""
+
+    shares: F64s  # of each kind of guess
+    members: I32s
+    boxes: I32Table  # where the tails start and how many they are, then the same for the heads
+    keep: F64s  # Walker's alias method over the boxes
+    alias: I32s
+    density: F64s  # for each cell, the chance that a guess by odds is one given dyad of it
+
+
+@common
+@Routine
+def build_alias(keep: F64s, alias: I32s) -> None:
+    """Turn weights of mean 1 into an alias table, in place: each light box is topped up by a heavy one."""
+    count, heavy = len(keep), 0
+    for box in range(count):
+        alias[box] = box
+    for box in range(count):
+        light = box
+        while keep[light] < 1 and alias[light] == light:
+            while heavy < count and (keep[heavy] < 1 or heavy == light):
+                heavy += 1
+            if heavy == count:
+                return
+            alias[light] = heavy
+            keep[heavy] -= 1 - keep[light]
+            light = heavy
+
+
+@inline
+def guess(proposal: Proposal, graph: Graph, ties: Any, m: int, stream: U64s) -> Any:
+    """Draw a dyad, given the ``m`` present ties. Equal ends mean that the guess came to nothing."""
+    shares, u = pointer(proposal.shares), uniform(stream)
+    if u < shares[BY_ODDS]:
+        i, j = _by_odds(proposal, stream)
+    elif m == 0:
+        i, j = 0, 0
+    else:
+        end = below(stream, 2 * m)
+        near, far, side = np.int64(ties[end]), np.int64(ties[end ^ 1]), end & 1
+        if u < shares[BY_ODDS] + shares[CLOSURE]:
+            i, j = near, _other_neighbour(graph, far, 1 - side, near, stream)
+        elif u < shares[BY_ODDS] + shares[CLOSURE] + shares[RECIPROCAL]:
+            i, j = np.int64(ties[end | 1]), np.int64(ties[end & ~1])
+        else:
+            first, count = possible_partners(graph, side)
+            other = first + below(stream, count)
+            i, j = (other, near) if side == IN else (near, other)
+    return (i, j) if is_directed(graph) else (min(i, j), max(i, j))
+
+
+@inline
+def _by_odds(proposal: Proposal, stream: U64s) -> Any:
+    spin = uniform(stream) * len(proposal.keep)
+    k = np.int64(spin)
+    k += (spin - k >= pointer(proposal.keep)[k]) * (pointer(proposal.alias)[k] - k)
+    box, members = shift(pointer(proposal.boxes), 4 * k), pointer(proposal.members)
+    return np.int64(members[box[0] + below(stream, box[1])]), np.int64(members[box[2] + below(stream, box[3])])
+
+
+@inline
+def possible_partners(graph: Graph, side: int) -> Any:
+    """The first node that can stand opposite a tail (OUT) or a head (IN), and how many can."""
+    n, split = n_nodes(graph), n_first_mode(graph)
+    return (0, split) if side == IN and split > 0 else (split, n - split)
+
+
+@inline
+def _total_degree(graph: Graph, node: int) -> Any:
+    return degree(graph, node, OUT) + is_directed(graph) * degree(graph, node, IN)
+
+
+@inline
+def _other_neighbour(graph: Graph, node: int, side: int, skipped: int, stream: U64s) -> Any:
+    """Follow any tie of ``node``, in either direction, but the one to ``skipped`` on ``side``."""
+    last, sent = _total_degree(graph, node) - 1, degree(graph, node, OUT)
+    place = below(stream, last)
+    other = neighbours(graph, node, place >= sent)[place - (place >= sent) * sent]
+    if other == skipped and (place >= sent) == (side == IN and is_directed(graph)):
+        other = neighbours(graph, node, last >= sent)[last - (last >= sent) * sent]
+    return np.int64(other)
+
+
+@inline
+def _closure_weight(graph: Graph, i: int, j: int) -> Any:
+    """Sum over two-paths between i and j, whatever their directions, of 1 / (the middle's other ties)."""
+    if _total_degree(graph, i) > _total_degree(graph, j):
+        i, j = j, i
+    total = 0.0
+    for side in range(1 + is_directed(graph)):
+        listed = neighbours(graph, i, side)
+        for place in range(degree(graph, i, side)):
+            k = listed[place]
+            paths = is_neighbour(graph, j, OUT, k)
+            if is_directed(graph):
+                paths += is_neighbour(graph, j, IN, k)
+            total += paths / max(1, _total_degree(graph, k) - 1)
+    return total
+
+
+@inline
+def chances(proposal: Proposal, graph: Graph, i: int, j: int, tied: int, cell: int, m: int) -> Any:
+    """Each kind of guess's chance of giving (i, j), in the graph without that tie, which has ``m`` ties."""
+    shares, per_tie = pointer(proposal.shares), 1.0 / max(m, 1)
+    per_end = 0.5 * per_tie
+    closure = reciprocal = by_degree = 0.0
+    if shares[CLOSURE] > 0:
+        closure = shares[CLOSURE] * _closure_weight(graph, i, j) * (per_end if is_directed(graph) else per_tie)
+    if shares[RECIPROCAL] > 0:
+        reciprocal = shares[RECIPROCAL] * has_tie(graph, j, i) * per_tie
+    if shares[BY_DEGREE] > 0:
+        as_tail = (degree(graph, i, OUT) - tied) / possible_partners(graph, OUT)[1]
+        as_head = (degree(graph, j, IN) - tied) / possible_partners(graph, IN)[1]
+        by_degree = shares[BY_DEGREE] * (as_tail + as_head) * per_end
+    return shares[BY_ODDS] * pointer(proposal.density)[cell], closure, reciprocal, by_degree

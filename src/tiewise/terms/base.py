@@ -1,0 +1,156 @@
+"""The base of all terms, the registry that they join, and the formula that they add up to."""
+
+import dataclasses
+import enum
+import inspect
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, dataclass_transform, get_args
+
+from tiewise.data.network import Network
+from tiewise.errors import DataError, FormulaError
+from tiewise.formula.tree import Span
+from tiewise.formula.values import write
+from tiewise.terms.statistics import Statistics
+
+
+class Kind(enum.Flag):
+    """The kinds of network that a term applies to."""
+
+    UNDIRECTED = enum.auto()
+    DIRECTED = enum.auto()
+    BIPARTITE = enum.auto()
+
+    @classmethod
+    def of(cls, net: Network) -> "Kind":
+        return cls.BIPARTITE if net.bipartite is not None else cls.DIRECTED if net.directed else cls.UNDIRECTED
+
+    def __str__(self) -> str:
+        words = {"UNDIRECTED": "undirected one-mode", "DIRECTED": "directed", "BIPARTITE": "two-mode"}
+        return " or ".join(words[str(kind.name)] for kind in self)
+
+
+UNDIRECTED, DIRECTED, BIPARTITE = Kind
+ONE_MODE = UNDIRECTED | DIRECTED
+SYMMETRIC = UNDIRECTED | BIPARTITE
+ANY = ONE_MODE | BIPARTITE
+
+Vocabulary = dict[str, type["Term"]]
+TERMS: Vocabulary = {}
+
+
+@dataclass_transform(frozen_default=True, eq_default=False)
+class Term:
+    """One entry of a formula. A subclass's name is its spelling, its fields are its arguments, and its
+    docstring is its reference page.
+
+    Class options: ``applies_to`` (kinds of network), ``instead`` (what to use on the other kinds), ``name`` and
+    ``aliases`` (spellings), ``keywords`` (for search) and ``vocabulary`` (the registry to join). A class whose
+    name starts with an underscore only shares code, and is not registered.
+    """
+
+    name: ClassVar[str]
+    aliases: ClassVar[Sequence[str]] = ()
+    applies_to: ClassVar[Kind] = ANY
+    instead: ClassVar[str] = ""
+    keywords: ClassVar[Sequence[str]] = ()
+    vocabulary: ClassVar[Vocabulary] = TERMS
+    # Where the parser found this term, if it did.
+    span: ClassVar[Span | None] = None
+
+    def __init_subclass__(cls, name: str = "", aliases: Sequence[str] = (), **options: Any) -> None:
+        cls.name, cls.aliases = name or cls.__name__, aliases
+        for option, value in options.items():
+            if option not in ("applies_to", "instead", "keywords", "vocabulary"):
+                raise TypeError(f"{option!r} is not an option of a term class")
+            setattr(cls, option, value)
+        dataclass(frozen=True, eq=False, repr=False)(cls)
+        if not cls.name.startswith("_"):
+            cls.vocabulary.update(dict.fromkeys([cls.name, *aliases], cls))
+
+    def __post_init__(self) -> None:
+        for spelling, field in self.arguments().items():
+            value = getattr(self, field.name)
+            if value is field.default:
+                continue
+            for kind in (field.type, *get_args(field.type)):
+                for check in getattr(kind, "__metadata__", ()):
+                    try:
+                        object.__setattr__(self, field.name, check(value))
+                    except (TypeError, ValueError) as error:
+                        raise FormulaError(f"{self.name}: {spelling}={write(value)[:60]} {error}.") from None
+
+    @classmethod
+    def arguments(cls) -> dict[str, "dataclasses.Field[Any]"]:
+        """The fields, by their spelling in a formula: ``from_`` is ``from``, and ``sign_action`` has a dot."""
+        fields = dataclasses.fields(cls)  # type: ignore[arg-type]
+        return {field.name.rstrip("_").replace("_", "."): field for field in fields}
+
+    @classmethod
+    def usage(cls) -> str:
+        """The term with its arguments and their defaults."""
+        arguments = [
+            spelling if field.default is dataclasses.MISSING else f"{spelling}={write(field.default)}"
+            for spelling, field in cls.arguments().items()
+        ]
+        return f"{cls.name}({', '.join(arguments)})" if arguments else cls.name
+
+    @classmethod
+    def description(cls) -> str:
+        return inspect.cleandoc(cls.__doc__ or "")
+
+    def bind(self, net: Network) -> Statistics | Sequence[Statistics]:
+        """This term's statistics on a network of a kind that it applies to."""
+        raise NotImplementedError
+
+    def blocks(self, net: Network) -> list[Statistics]:
+        """Check the network and bind. Any error names this term."""
+        try:
+            if Kind.of(net) not in self.applies_to:
+                remedy = f"Use {self.instead} instead." if self.instead else "Leave it out."
+                raise FormulaError(f"needs {self.applies_to} networks, and this one is {Kind.of(net)}. {remedy}")
+            bound = self.bind(net)
+            blocks = [bound] if isinstance(bound, Statistics) else list(bound)
+            if not any(block.width for block in blocks):
+                raise FormulaError("gives no statistics on this network. Select more levels, or leave it out.")
+        except (DataError, FormulaError) as error:
+            message = f"{self.name}: {error}"
+            if self.span and not message.endswith("^"):
+                message = str(self.span.error(message))
+            raise type(error)(message) from None
+        return blocks
+
+    def __add__(self, other: "Term | Formula") -> "Formula":
+        return Formula((self,)) + other
+
+    def __repr__(self) -> str:
+        """The term as it is written in a formula."""
+        written: list[str] = []
+        for place, (spelling, field) in enumerate(self.arguments().items()):
+            text = write(getattr(self, field.name))
+            if field.default is dataclasses.MISSING:
+                written.append(text)
+            elif text != write(field.default):
+                written.append(text if place == 0 else f"{spelling}={text}")
+        return f"{self.name}({', '.join(written)})" if written else self.name
+
+
+@dataclass(frozen=True, repr=False)
+class Formula:
+    """A sum of terms."""
+
+    terms: tuple[Term, ...]
+
+    def __iter__(self) -> Iterator[Term]:
+        return iter(self.terms)
+
+    def __add__(self, other: "Term | Formula") -> "Formula":
+        if not isinstance(other, Term | Formula):
+            return NotImplemented
+        return Formula((*self, *(other if isinstance(other, Formula) else [other])))
+
+    def blocks(self, net: Network) -> list[Statistics]:
+        return [block for term in self for block in term.blocks(net)]
+
+    def __repr__(self) -> str:
+        return " + ".join(map(repr, self))

@@ -1,0 +1,93 @@
+"""The order of an attribute's levels, and the ``levels=`` language that chooses among them."""
+
+import unicodedata
+from collections.abc import Sequence
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from tiewise.arrays import Ints
+from tiewise.errors import FormulaError, listing, suggestion
+from tiewise.formula.tree import spell
+from tiewise.formula.values import BySize, I, write
+from tiewise.terms.arguments import Levels, vector
+
+_PUNCTUATION = " _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$"
+
+
+def collation_key(value: Any) -> tuple[Any, ...]:
+    """Sort as R does in most locales: numbers by size, text ignoring accents and case until those alone differ."""
+    if isinstance(value, Real | np.bool_):
+        return (0, value)
+    text = unicodedata.normalize("NFKD", str(value))
+    letters = [letter for letter in text.casefold() if not unicodedata.combining(letter)]
+    ranks = [_PUNCTUATION.find(letter) if letter in _PUNCTUATION else 100 + ord(letter) for letter in letters]
+    return (1, ranks, text.casefold(), text.swapcase())
+
+
+def choose(names: Sequence[str], levels: Levels, sizes: Ints | None = None, argument: str = "levels") -> list[int]:
+    """Which of the sorted levels are chosen, in the order asked for, counted from 0.
+
+    Positive numbers are positions from 1, negative ones drop positions, text and ``I(...)`` give values,
+    logical values are a mask, and ``LARGEST`` or ``SMALLEST`` go by ``sizes``.
+    """
+    everything = range(len(names))
+    if levels is None:
+        return list(everything)
+    if isinstance(levels, BySize):
+        if sizes is None:
+            raise FormulaError(f"{argument}= cannot choose by size here. Give positions or names.")
+        picked = set(np.argsort(-sizes if levels.largest else sizes, kind="stable")[: levels.count])
+        return [k for k in everything if (k in picked) != levels.dropped]
+    items = vector(levels.values if isinstance(levels, I) else levels)
+    if isinstance(levels, I) or any(isinstance(item, str) for item in items):
+        return _distinct([_place_of(spell(item), names, argument) for item in items], argument)
+    if items and all(isinstance(item, bool | np.bool_) for item in items):
+        if len(items) > len(names):
+            raise FormulaError(f"{argument}= has {len(items)} logical values for {len(names)} levels.")
+        return [k for k in everything if items[k % len(items)]]
+    return _by_position(items, names, argument)
+
+
+def _place_of(name: str, names: Sequence[str], argument: str) -> int:
+    if name not in names:
+        raise FormulaError(
+            f"{argument}= asks for {name!r}, which is not a level.{suggestion(name, names)} "
+            f"The levels are {listing(names, 30)}."
+        )
+    return names.index(name)
+
+
+def _by_position(items: list[Any], names: Sequence[str], argument: str) -> list[int]:
+    if not all(isinstance(item, Real) and item == item // 1 for item in items):
+        raise FormulaError(f"{argument}= takes positions, names or logical values. To give values, use I(...).")
+    positions = [int(item) for item in items if item != 0]
+    if any(abs(position) > len(names) for position in positions):
+        raise FormulaError(
+            f"numbers in {argument}= are positions, and there are only {len(names)} levels: {listing(names, 30)}. "
+            f"To choose by value, write {argument}=I({write(items)[:80]})."
+        )
+    if all(position > 0 for position in positions):
+        return _distinct([position - 1 for position in positions], argument)
+    if any(position > 0 for position in positions):
+        raise FormulaError(f"{argument}= mixes positive and negative positions. Either keep levels or drop them.")
+    dropped = set(positions)
+    return [k for k in range(len(names)) if -(k + 1) not in dropped]
+
+
+def _distinct(places: list[int], argument: str) -> list[int]:
+    if len(set(places)) < len(places):
+        raise FormulaError(f"{argument}= names a level twice.")
+    return places
+
+
+def with_old_spelling(levels: Levels, default: Levels, *, keep: Levels = None, base: Levels = None) -> Levels:
+    """Older papers write ``keep=`` for the positions to keep and ``base=`` for those to drop."""
+    if write(levels) != write(default):
+        return levels
+    if base is not None:
+        if not all(isinstance(item, Real) for item in vector(base)):
+            raise FormulaError("base= takes positions. To choose by name, use levels=.")
+        return [-position for position in vector(base) if position] or None
+    return levels if keep is None else keep
