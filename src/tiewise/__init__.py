@@ -1,6 +1,7 @@
 """Statistical models of networks."""
 
 from tiewise import datasets
+from tiewise.data.messages import DataWarning
 from tiewise.data.network import Network
 from tiewise.errors import (
     ConvergenceError,
@@ -11,10 +12,12 @@ from tiewise.errors import (
     NoEstimateError,
     TiewiseError,
 )
+from tiewise.io import read_network, read_panel, read_table, write_network
 
 __all__ = [
     "ConvergenceError",
     "DataError",
+    "DataWarning",
     "DegeneracyError",
     "EstimationError",
     "FormulaError",
@@ -22,4 +25,8 @@ __all__ = [
     "NoEstimateError",
     "TiewiseError",
     "datasets",
+    "read_network",
+    "read_panel",
+    "read_table",
+    "write_network",
 ]

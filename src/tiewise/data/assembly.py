@@ -15,6 +15,11 @@ from tiewise.data.roster import Roster, Unknown
 from tiewise.data.ties import Loops, Repeated, Rows
 from tiewise.errors import DataError
 
+DIRECTION_NEEDED = (
+    "Say whether ties have a direction: pass directed=True or directed=False. "
+    "It changes every model, so it is never guessed."
+)
+
 _EDGES = "The edge list"
 _MISSING = "The list of unobserved dyads"
 
@@ -32,10 +37,7 @@ class Rules:
 
     def __post_init__(self) -> None:
         if not isinstance(self.directed, bool | np.bool_):
-            raise DataError(
-                "Say whether ties have a direction: pass directed=True or directed=False. "
-                "It changes every model, so it is never guessed."
-            )
+            raise DataError(DIRECTION_NEEDED)
         if self.directed and self.bipartite is not None and self.bipartite is not False:
             raise DataError("A two-mode network is undirected. Pass directed=False, or bipartite=None.")
         check_choice("loops", self.loops, Loops)

@@ -1,6 +1,6 @@
 """Any table in memory as a pandas frame."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from os import PathLike
 from typing import Any
 
@@ -13,7 +13,7 @@ from tiewise.errors import DataError
 
 def is_frame(table: Any) -> bool:
     """Whether this is a data frame of pandas, polars, Arrow or the like."""
-    if isinstance(table, pd.DataFrame | np.ndarray):
+    if isinstance(table, pd.DataFrame | np.ndarray | pd.Series | pd.Index | Mapping | Sequence):
         return isinstance(table, pd.DataFrame)
     import narwhals.stable.v2 as nw
 

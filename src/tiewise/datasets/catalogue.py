@@ -62,7 +62,7 @@ def folder_contents(folder: Path) -> dict[str, Any]:
     """The arguments of `Network.from_edges` for a folder of tables, bare matrices and a meta.json."""
     meta = _metadata(folder)
     tables = {
-        path.stem: pd.read_csv(path, keep_default_na=False, na_values=[""], float_precision="round_trip")
+        path.stem: pd.read_csv(path, keep_default_na=False, na_values=[""])
         for name in ("edges", "nodes", "missing")
         if (path := folder / f"{name}.csv").exists()
     }

@@ -1,0 +1,164 @@
+"""From cells of text to ids, numbers and flags, and back."""
+
+import re
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from typing import Any
+from unicodedata import normalize
+
+import numpy as np
+import pandas as pd
+
+from tiewise.data.messages import rows, shown_all, warn
+from tiewise.errors import DataError
+
+MISSING_MARKS = frozenset({"", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "None", "<NA>", "."})
+
+_FLAGS = {"true": True, "false": False}
+_FORMULA_START = re.compile(r"'*[=+\-@\t\r]")
+_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
+_WHOLE = re.compile(r"[+-]?[0-9]+")
+
+
+def _number_pattern(point: str, grouping: str) -> re.Pattern[str]:
+    """A leading zero marks a code such as 007, not a number."""
+    whole = rf"(?:0|[1-9][0-9]*|[1-9][0-9]{{0,2}}(?:[{grouping} \xa0\u202f][0-9]{{3}})+)"
+    digits = rf"(?:{whole}(?:[{point}][0-9]*)?|[{point}][0-9]+)(?:[eE][+-]?[0-9]+)?"
+    return re.compile(rf"[+\-\u2212]?(?:{digits}|[iI]nf)")
+
+
+_NUMBER = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}
+_TO_PLAIN = {
+    point: str.maketrans({grouping: "", " ": "", "\xa0": "", "\u202f": "", point: ".", "\u2212": "-"})
+    for point, grouping in (".,", ",.")
+}
+
+
+def guarded(text: str) -> str:
+    """Text that a spreadsheet will not run as a formula. `cleaned` undoes it."""
+    return f"'{text}" if _FORMULA_START.match(text) else text
+
+
+def cleaned(cell: str) -> str:
+    cell = cell.strip()
+    if cell.startswith("'") and _FORMULA_START.match(cell):
+        cell = cell[1:]
+    return cell if cell.isascii() else normalize("NFC", cell)
+
+
+def is_number(cell: str) -> bool:
+    return any(pattern.fullmatch(cell) for pattern in _NUMBER.values())
+
+
+def is_value(cell: str) -> bool:
+    """Whether a cell could stand in a numeric or logical column."""
+    return cell in MISSING_MARKS or cell.lower() in _FLAGS or is_number(cell)
+
+
+def is_integer(cell: str) -> bool:
+    """Whether a cell is an integer that would be written back just so."""
+    return bool(_INTEGER.fullmatch(cell))
+
+
+def text_column(cells: Any, index: pd.Index | None = None) -> pd.Series:
+    """Cleaned cells as categories, so that all later work is done once for each distinct text."""
+    codes, distinct = pd.factorize(np.asarray(cells, object))
+    texts = np.array([cleaned(cell) for cell in distinct], object)
+    if not np.array_equal(texts, distinct):
+        merged, texts = pd.factorize(texts)
+        codes = merged[codes]
+    return pd.Series(pd.Categorical.from_codes(codes, pd.Index(texts, object), validate=False), index)
+
+
+def _distinct(column: pd.Series) -> tuple[list[str], Any]:
+    """The texts that occur in a text column, and which of them each row holds."""
+    codes, texts = column.array.codes, column.array.categories
+    used = np.bincount(codes, minlength=len(texts)) > 0
+    return texts[used].tolist(), codes if used.all() else (np.cumsum(used) - 1)[codes]
+
+
+def as_ids(column: pd.Series) -> pd.Series:
+    """Integers if every cell is plainly one, and otherwise the text as written."""
+    if not isinstance(column.dtype, pd.CategoricalDtype):
+        return column
+    texts, codes = _distinct(column)
+    if all(map(is_integer, texts)):
+        return pd.Series(np.array(texts, np.int64)[codes], column.index)
+    return pd.Series(pd.Categorical.from_codes(codes, pd.Index(texts, object), validate=False), column.index)
+
+
+def id_list(labels: Iterable[str]) -> pd.Index:
+    texts = list(labels)
+    return pd.Index(list(map(int, texts)) if all(map(is_integer, texts)) else texts)
+
+
+def evident_decimal(cells: Iterable[str]) -> str | None:
+    """The decimal mark, if some numbers can be read with only one mark and none with only the other."""
+    fits = [[point for point, pattern in _NUMBER.items() if pattern.fullmatch(cell)] for cell in set(cells)]
+    marks = {points[0] for points in fits if len(points) == 1}
+    return marks.pop() if len(marks) == 1 else None
+
+
+@dataclass(frozen=True)
+class Typing:
+    """How one file writes its values.
+
+    `decimal` is the user's word, and `evident` what the file's other numbers show. Where neither settles
+    a column, 1.234 is read with a point if `point_is_usual`; 1,234 is always in doubt.
+    """
+
+    file: str
+    decimal: str | None = None
+    evident: str | None = None
+    point_is_usual: bool = True
+    na_values: Collection[str] | None = None
+
+    def values(self, column: pd.Series, name: str) -> pd.Series:
+        """Flags, integers or numbers if every filled cell is one, and otherwise text."""
+        if not isinstance(column.dtype, pd.CategoricalDtype):
+            return column
+        texts, codes = _distinct(column)
+        declared = {"", *map(str, self.na_values or ())}
+        filled = [text for text in texts if text not in MISSING_MARKS and text not in declared]
+        values = self._parsed(filled, column, name)
+        if values is None:
+            filled = [text for text in texts if text not in declared]
+            values = pd.Series(filled).array
+            self._note_marks(filled, column, name)
+        places = pd.Index(filled, object).get_indexer(pd.Index(texts, object))
+        if (places < 0).any() and values.dtype.kind in "ib":
+            values = pd.array(values)
+        return pd.Series(pd.api.extensions.take(values, places[codes], allow_fill=True), column.index)
+
+    def _parsed(self, texts: list[str], column: pd.Series, name: str) -> Any:
+        if texts and all(text.lower() in _FLAGS for text in texts):
+            return np.array([_FLAGS[text.lower()] for text in texts])
+        marks = [self.decimal] if self.decimal else list(_NUMBER)
+        fitting = [mark for mark in marks if all(map(_NUMBER[mark].fullmatch, texts))]
+        if not fitting:
+            return None
+        mark = fitting[0] if len(fitting) == 1 else self._settled(texts, column, name)
+        plain = [text.translate(_TO_PLAIN[mark]) for text in texts]
+        if not plain or not all(map(_WHOLE.fullmatch, plain)):
+            return np.array(plain, float)
+        return np.array(plain, np.int64) if max(map(len, plain)) <= 18 else None
+
+    def _settled(self, texts: list[str], column: pd.Series, name: str) -> str:
+        doubtful = [text for text in texts if "," in text or "." in text]
+        if not doubtful or self.evident:
+            return self.evident or "."
+        if self.point_is_usual and not any("," in text for text in doubtful):
+            return "."
+        raise DataError(
+            f"In {self.file}, column {name!r} holds {shown_all(doubtful[:3])} "
+            f"({rows(column.index[column.isin(doubtful[:3])])}), where the mark could stand before "
+            "decimals or thousands. Pass decimal='.' or decimal=',' to name the decimal mark."
+        )
+
+    def _note_marks(self, texts: list[str], column: pd.Series, name: str) -> None:
+        if self.na_values is None and (marks := [text for text in texts if text in MISSING_MARKS - {"None"}]):
+            warn(
+                f"In {self.file}, the text column {name!r} holds {shown_all(marks)} "
+                f"({rows(column.index[column.isin(marks)])}), which was kept as a category. "
+                f"Pass na_values={marks!r} if it means missing, or na_values=[] if it does not."
+            )
