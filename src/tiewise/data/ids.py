@@ -15,8 +15,11 @@ _LARGEST_EXACT_FLOAT = 2**53
 
 def id_column(column: pd.Series, what: str) -> pd.Series:
     """A column of ids with none absent, and whole numbers as integers."""
+    if column.dtype == np.int64:
+        return column
     absent = column.isna()
-    if not pd.api.types.is_numeric_dtype(column):
+    texts = column.array.categories if isinstance(column.dtype, pd.CategoricalDtype) else column
+    if not pd.api.types.is_numeric_dtype(texts) and (texts == "").any():
         absent |= column == ""
     if absent.any():
         raise DataError(
@@ -39,6 +42,15 @@ def id_column(column: pd.Series, what: str) -> pd.Series:
     return column.astype(np.int64) if fits else column
 
 
+def in_use(column: pd.Series) -> pd.Index:
+    """The values that occur."""
+    if not isinstance(column.dtype, pd.CategoricalDtype):
+        return as_index(pd.unique(column))
+    used = np.zeros(len(column.array.categories) + 1, bool)
+    used[column.array.codes] = True
+    return as_index(column.array.categories[used[:-1]])
+
+
 def as_index(labels: Any) -> pd.Index:
     """A flat, unnamed index of its own, also of tuples or categories."""
     if isinstance(labels, pd.MultiIndex):
@@ -59,7 +71,7 @@ def distinct_ids(*columns: pd.Series) -> pd.Index:
         for column in columns:
             seen[column.to_numpy()] = True
         return pd.Index(np.flatnonzero(seen))
-    first, *others = (as_index(column.unique()) for column in columns)
+    first, *others = (in_use(column) for column in columns)
     for other in others:
         first = first.append(other[locate(first, other) < 0])
     if first.dtype != object or pd.api.types.infer_dtype(first) == "string":
@@ -71,14 +83,17 @@ def locate(ids: pd.Index, labels: pd.Series | pd.Index) -> Ints:
     """The position of each label among the ids, by value or else by spelling; -1 where there is none."""
     if isinstance(labels.dtype, pd.CategoricalDtype):
         by_code = np.append(locate(ids, labels.array.categories), np.int32(-1))
-        return by_code.take(np.asarray(labels.array.codes))
+        return np.asarray(by_code[labels.array.codes])
     if (span := _small_range(ids, labels)) is not None:
         table = np.full(span, -1, np.int32)
         table[ids.to_numpy()] = np.arange(len(ids))
-        return table.take(np.asarray(labels))
+        return np.asarray(table[np.asarray(labels)])
     found: Ints = ids.get_indexer(labels).astype(np.int32)
     lost = found < 0
-    if lost.any() and (ids.dtype != labels.dtype or ids.dtype == object):
+    if lost.any() and {pd.api.types.infer_dtype(side) for side in (ids, labels)} not in (
+        {"string"},
+        {"integer"},
+    ):
         places = {spelling(id): place for place, id in enumerate(ids)}
         found[lost] = [places.get(spelling(label), -1) for label in labels[lost]]
     return found
@@ -86,7 +101,8 @@ def locate(ids: pd.Index, labels: pd.Series | pd.Index) -> Ints:
 
 def _small_range(*columns: pd.Series | pd.Index) -> int | None:
     """The length of a lookup table for these ids, if they are small integers: far faster than hashing."""
-    if not all(column.dtype == np.int64 and len(column) and column.min() >= 0 for column in columns):
+    if not all(column.dtype == np.int64 and len(column) for column in columns):
         return None
-    span = int(max(column.max() for column in columns)) + 1
+    # Seen as unsigned, a negative id is too large.
+    span = max(int(column.to_numpy().view(np.uint64).max()) for column in columns) + 1
     return span if span <= 4 * sum(map(len, columns)) else None

@@ -16,6 +16,7 @@ from tiewise.errors import DataError, listing, suggestion
 Loops = Literal["error", "drop", "attribute"]
 Repeated = Literal["error", "merge", "sum", "max", "count"]
 
+_PIECE = 1 << 15
 WEIGHT_NAMES = frozenset({"weight", "weights", "value", "strength", "tie"})
 
 
@@ -30,7 +31,8 @@ def pair_table(table: Any, what: str) -> pd.DataFrame:
         raise DataError(f"{what} has {frame.columns[0]!r} before {frame.columns[1]!r}. Put the sender first.")
     attribute_columns(frame, ("source", "target"), what)
     frame = frame.set_axis(["source", "target", *frame.columns[2:]], axis=1)
-    return frame.assign(source=id_column(frame["source"], what), target=id_column(frame["target"], what))
+    columns = {name: id_column(frame[name], what) for name in ("source", "target")}
+    return pd.DataFrame({**frame, **columns}, frame.index, copy=False)
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,9 @@ class Rows:
         tails, heads = self.tails, self.heads
         if not directed:
             tails, heads = np.minimum(tails, heads), np.maximum(tails, heads)
-        return tails.astype(np.int64) * n + heads
+        keys: Ints = np.multiply(tails, n, dtype=np.int64)
+        keys += heads
+        return keys
 
     def described(self, ids: pd.Index, most: int = 6) -> str:
         pairs = zip(self.attributes.index[:most], ids[self.tails[:most]], ids[self.heads[:most]], strict=True)
@@ -159,26 +163,50 @@ def with_loop_attributes(roster: Roster, loops: Ints, values: pd.DataFrame) -> R
 
 
 def as_pairs(keys: Ints, n: int) -> Ints:
-    pairs = np.empty((len(keys), 2), np.int32)
-    np.divmod(keys, max(n, 1), out=(pairs[:, 0], pairs[:, 1]), casting="unsafe")
+    """Turn 64-bit keys into pairs of 32-bit positions in the same memory, which uses the keys up."""
+    pairs = keys.view(np.int32).reshape(-1, 2)
+    for start in range(0, len(keys), _PIECE):
+        piece = slice(start, start + _PIECE)
+        tails = keys[piece] // n
+        pairs[piece, 0], pairs[piece, 1] = tails, keys[piece] - tails * n
     return pairs
+
+
+def _sort_with_order(keys: Ints) -> Ints:
+    """Sort in place. With each key's row in its low bits, that is several times faster than argsort."""
+    bits = len(keys).bit_length()
+    if int(keys.max(initial=0)).bit_length() + bits > 63:
+        order = np.argsort(keys)
+        keys[:] = keys[order]
+        return order
+    order = np.arange(len(keys))
+    keys <<= bits
+    keys |= order
+    keys.sort()
+    np.bitwise_and(keys, (1 << bits) - 1, out=order)
+    keys >>= bits
+    return order
 
 
 def distinct_ties(listed: Rows, ids: pd.Index, directed: bool, rule: Repeated) -> tuple[Ints, pd.DataFrame]:
     """Sorted pairs of positions, each once, and their attributes."""
-    keys = listed.keys(len(ids), directed)
-    attributes = listed.attributes
+    ranked, attributes = listed.keys(len(ids), directed), listed.attributes
     if attributes.shape[1]:
-        order = np.argsort(keys)
-        ranked, attributes = keys[order], attributes.iloc[order]
+        order = _sort_with_order(ranked)
+        columns = {name: column.array.take(order) for name, column in attributes.items()}
+        attributes = pd.DataFrame(columns, copy=False)
     else:
-        ranked = np.sort(keys)
+        ranked.sort()
     again = ranked[1:] == ranked[:-1]
     if again.any() and rule == "error":
+        keys = listed.keys(len(ids), directed)
         involved = np.flatnonzero(np.isin(keys, ranked[1:][again]))
         raise _repeats_error(listed[involved[np.argsort(keys[involved], kind="stable")]], ids, directed)
     if again.any() or rule == "count":
-        attributes = _combined(attributes, ranked, rule)
+        labels = listed.attributes.index
+        attributes = _combined(
+            attributes.set_axis(labels[order] if attributes.shape[1] else labels), ranked, rule
+        )
         ranked = np.delete(ranked, np.flatnonzero(again) + 1)
     return as_pairs(ranked, len(ids)), attributes.reset_index(drop=True)
 

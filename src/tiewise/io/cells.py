@@ -1,7 +1,7 @@
 """From cells of text to ids, numbers and flags, and back."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from typing import Any
 from unicodedata import normalize
@@ -9,6 +9,8 @@ from unicodedata import normalize
 import numpy as np
 import pandas as pd
 
+from tiewise.arrays import Flags
+from tiewise.data.ids import in_use
 from tiewise.data.messages import rows, shown_all, warn
 from tiewise.errors import DataError
 
@@ -60,31 +62,48 @@ def is_integer(cell: str) -> bool:
     return bool(_INTEGER.fullmatch(cell))
 
 
-def text_column(cells: Any, index: pd.Index | None = None) -> pd.Series:
+def text_column(cells: pd.Series) -> pd.Series:
     """Cleaned cells as categories, so that all later work is done once for each distinct text."""
-    codes, distinct = pd.factorize(np.asarray(cells, object))
-    texts = np.array([cleaned(cell) for cell in distinct], object)
-    if not np.array_equal(texts, distinct):
-        merged, texts = pd.factorize(texts)
+    codes, distinct = pd.factorize(cells)
+    texts = distinct.astype(str)
+    if len(texts) and texts.str.contains(r"^[ ']| $|[^ -~]").any():
+        merged, texts = pd.factorize(pd.Index([cleaned(text) for text in texts.tolist()]))
         codes = merged[codes]
-    return pd.Series(pd.Categorical.from_codes(codes, pd.Index(texts, object), validate=False), index)
+    return pd.Series(pd.Categorical.from_codes(codes, texts, validate=False), cells.index)
 
 
-def _distinct(column: pd.Series) -> tuple[list[str], Any]:
-    """The texts that occur in a text column, and which of them each row holds."""
-    codes, texts = column.array.codes, column.array.categories
-    used = np.bincount(codes, minlength=len(texts)) > 0
-    return texts[used].tolist(), codes if used.all() else (np.cumsum(used) - 1)[codes]
+def holding(column: pd.Series, pattern: str) -> Flags:
+    """Which rows have a text that the pattern is found in."""
+    return _rows_where(column, lambda texts: texts.str.contains(pattern))
+
+
+def equal_to(column: pd.Series, text: str) -> Flags:
+    """Unlike pandas' `==` on categories, this builds no hash table of them."""
+    return _rows_where(column, lambda texts: texts == text)
+
+
+def _rows_where(column: pd.Series, test: Callable[[pd.Index], Any]) -> Flags:
+    if not isinstance(column.dtype, pd.CategoricalDtype) or column.empty:
+        return np.zeros(len(column), bool)
+    found = np.asarray(test(column.array.categories), bool)
+    return found[np.asarray(column.array.codes)] if found.any() else np.zeros(len(column), bool)
+
+
+def _trimmed(column: pd.Series) -> pd.Series:
+    """Without the texts of rows that were left out."""
+    all_used = len(in_use(column)) == len(column.array.categories)
+    return column if all_used else column.cat.remove_unused_categories()
 
 
 def as_ids(column: pd.Series) -> pd.Series:
     """Integers if every cell is plainly one, and otherwise the text as written."""
     if not isinstance(column.dtype, pd.CategoricalDtype):
         return column
-    texts, codes = _distinct(column)
-    if all(map(is_integer, texts)):
-        return pd.Series(np.array(texts, np.int64)[codes], column.index)
-    return pd.Series(pd.Categorical.from_codes(codes, pd.Index(texts, object), validate=False), column.index)
+    column = _trimmed(column)
+    texts = column.array.categories
+    if all(map(is_integer, texts[:10])) and all(map(is_integer, texts.tolist())):
+        return pd.Series(np.array(texts.tolist(), np.int64)[column.array.codes], column.index)
+    return column
 
 
 def id_list(labels: Iterable[str]) -> pd.Index:
@@ -113,11 +132,17 @@ class Typing:
     point_is_usual: bool = True
     na_values: Collection[str] | None = None
 
+    @property
+    def takes_points(self) -> bool:
+        """Whether every 1.234 in the file is certain to have a decimal point."""
+        return (self.decimal or self.evident or ("." if self.point_is_usual else None)) == "."
+
     def values(self, column: pd.Series, name: str) -> pd.Series:
         """Flags, integers or numbers if every filled cell is one, and otherwise text."""
         if not isinstance(column.dtype, pd.CategoricalDtype):
             return column
-        texts, codes = _distinct(column)
+        column = _trimmed(column)
+        texts, codes = column.array.categories.tolist(), column.array.codes
         declared = {"", *map(str, self.na_values or ())}
         filled = [text for text in texts if text not in MISSING_MARKS and text not in declared]
         values = self._parsed(filled, column, name)

@@ -2,23 +2,27 @@
 
 import csv
 import re
+import warnings
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from io import BytesIO, StringIO
-from typing import NamedTuple
+from itertools import chain
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from tiewise.arrays import Flags
 from tiewise.data.messages import rows, warn
 from tiewise.errors import DataError
 from tiewise.io import cells, headers
 from tiewise.io.headers import Cells
 from tiewise.io.options import Options
 
-PREVIEW_CHARACTERS = 100_000
+PREVIEW_CHARACTERS = 20_000
 _PREVIEW_LINES = 30
+_PIECE = 1 << 16
 _SEPARATORS = "\t;,| "
 
 
@@ -48,49 +52,44 @@ class Grid:
 
     def read(self, header: bool, id_columns: Collection[int] = ()) -> pd.DataFrame:
         """The data rows, with columns numbered as in `preview`: as text, or as numbers where that is safe."""
-        numeric = self._plain_numbers(header, id_columns)
-        table = self._parse(header, numeric)
-        if numeric and not self._is_faithful(table, numeric, id_columns):
-            table = self._parse(header, numeric := [])
+        table = None if self.complete else self._parse_quickly(header, id_columns)
+        if table is None:
+            table = self._parse(header, dtype=object, low_memory=False)
         table.index += self._first_row + header
-        texts = {
-            place: cells.text_column(table[place], table.index) for place in table if place not in numeric
-        }
-        table = pd.DataFrame({place: texts.get(place, table[place]) for place in table}, copy=False)
-        if not numeric:
-            table = table[~_is_filler(table)]
+        texts = [place for place, dtype in table.dtypes.items() if dtype.kind == "O"]
+        columns = {place: cells.text_column(table[place]) for place in texts}
+        table = pd.DataFrame({place: columns.get(place, table[place]) for place in table}, copy=False)
+        if 0 in texts and (filler := _is_filler(table)).any():
+            table = table[~filler]
         table = table.iloc[: max(len(table) - self._footer, 0)]
         for place in set(table) - set(self._columns):
             if (filled := table[place] != "").any():
                 raise too_many_cells(self.name, rows(table.index[filled]))
         return table[self._columns].set_axis(range(len(self._columns)), axis=1)
 
-    def _plain_numbers(self, header: bool, id_columns: Collection[int]) -> list[int]:
-        """Columns of a long file that pandas may convert itself, which is several times faster."""
-        typing = self.typing
-        if self.complete or typing.na_values or typing.decimal == "," or _has_padded_number(self._text):
-            return []
-        points = typing.point_is_usual and typing.evident != ","
-        return [
-            column
-            for place, column in enumerate(self._columns)
-            if all(
-                cells.is_integer(row[place])
-                or (points and place not in id_columns and cells.is_number(row[place]))
-                for row in self.preview[header:]
-            )
-        ]
-
-    def _is_faithful(self, table: pd.DataFrame, numeric: list[int], id_columns: Collection[int]) -> bool:
+    def _parse_quickly(self, header: bool, id_columns: Collection[int]) -> pd.DataFrame | None:
+        """Let pandas type the columns, which is many times faster, if it provably changed no cell."""
+        if self.typing.na_values or self._footer or _has_padded_number(self._text):
+            return None
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", pd.errors.DtypeWarning)
+            table = self._parse(header, low_memory=self._sep != " ")
+        # In working piece by piece, pandas can overlook a row with too many cells.
+        if self._sep != " " and _count(self._text, self._sep) > (len(table) + header) * (self._width - 1):
+            return None
         ids = {self._columns[place] for place in id_columns}
-        return all(
-            table[column].dtype == np.int64
-            if column in ids or not self.typing.point_is_usual
-            else table[column].dtype in (np.int64, np.float64)
-            for column in numeric
-        ) and all(table[column].min() >= 0 for column in ids.intersection(numeric))
+        return table if all(self._is_faithful(table[column], column in ids) for column in table) else None
 
-    def _parse(self, header: bool, numeric: list[int]) -> pd.DataFrame:
+    def _is_faithful(self, column: pd.Series, holds_ids: bool) -> bool:
+        if column.dtype == np.int64:
+            return not holds_ids or bool(column.min() >= 0)
+        if column.dtype == np.float64:
+            return (
+                not holds_ids and self.typing.takes_points and bool(max(-column.min(), column.max()) < 2**53)
+            )
+        return not holds_ids if column.dtype == bool else pd.api.types.infer_dtype(column) == "string"
+
+    def _parse(self, header: bool, **settings: Any) -> pd.DataFrame:
         try:
             return pd.read_csv(
                 BytesIO(self._text),
@@ -98,11 +97,10 @@ class Grid:
                 header=None,
                 skiprows=int(header),
                 names=range(self._width),
-                dtype={column: object for column in range(self._width) if column not in numeric},
                 na_filter=False,
                 skip_blank_lines=False,
-                skipinitialspace=True,
-                low_memory=False,
+                skipinitialspace=b'"' in self._text and b' "' in self._text,
+                **settings,
             )
         except pd.errors.ParserError as error:
             if long_row := re.search(r"fields in line (\d+)", str(error)):
@@ -117,25 +115,30 @@ def too_many_cells(name: str, where: str) -> DataError:
     )
 
 
-def _is_filler(table: pd.DataFrame) -> pd.Series:
+def _is_filler(table: pd.DataFrame) -> Flags:
     """Blank rows and comments."""
-    first = table[0]
-    comments = [text for text in first.array.categories if text[:1] in "#%" and headers.is_comment([text])]
-    return (table == "").all(axis=1) | first.isin(comments)
+    filler: Flags = np.logical_and.reduce([cells.equal_to(table[place], "") for place in table])
+    return filler | cells.holding(table[0], headers.COMMENT)
+
+
+def _pieces(text: bytes, overlap: int = 0) -> Iterator[Any]:
+    """The bytes as arrays that fit in the processor's cache."""
+    characters = np.frombuffer(text, np.uint8)
+    return (characters[start : start + _PIECE + overlap] for start in range(0, len(characters), _PIECE))
+
+
+def _count(text: bytes, character: str) -> int:
+    return sum(int(np.count_nonzero(piece == ord(character))) for piece in _pieces(text))
 
 
 def _has_padded_number(text: bytes) -> bool:
     """Whether any cell starts like 007 or +7, which conversion would make equal to 7."""
     opens_cell = np.zeros(256, bool)
     opens_cell[list(b'\n"' + _SEPARATORS.encode())] = True
-    characters = np.frombuffer(text, np.uint8)
-    for start in range(0, len(characters), 1 << 18):
-        piece = characters[start : start + (1 << 18) + 2]
-        before, first, second = piece[:-2], piece[1:-1], piece[2:]
-        suspect = (
-            ((first == ord("0")) | (first == ord("+"))) & (second - ord("0") < 10) & (before - ord("0") > 9)
-        )
-        if opens_cell[before[suspect]].any():
+    for piece in chain(_pieces(b"\n" + text[:2]), _pieces(text, overlap=2)):
+        digit, first = piece - ord("0") < 10, piece[1:-1]
+        suspect = ((first == ord("0")) | (first == ord("+"))) & digit[2:] & ~digit[:-2]
+        if suspect.any() and opens_cell[piece[:-2][suspect]].any():
             return True
     return False
 
@@ -159,12 +162,12 @@ def _separator(text: str, skip: int, spaces_separate: bool) -> str:
     """The separator that splits most rows into one number of cells. Spaces also occur within names."""
     shares = {}
     for sep in _SEPARATORS:
-        widths = [len(r.cells) for r in _records(text, sep, skip)[:200] if not headers.is_comment(r.cells)]
+        widths = [len(r.cells) for r in _records(text, sep, skip) if not headers.is_comment(r.cells)]
         split = Counter(width for width in widths if width > 1)
         shares[sep] = (split.total() + max(split.values(), default=0) / 2) / max(len(widths), 1)
     spaces = shares.pop(" ")
     best = max(shares, key=shares.__getitem__)
-    words = [word for record in _records(text, " ", skip)[:200] for word in record.cells]
+    words = [word for record in _records(text, " ", skip) for word in record.cells]
     if shares[best] > 0.5 and not (
         best == "\t" and spaces > shares[best] and all(map(cells.is_number, words))
     ):
@@ -172,17 +175,18 @@ def _separator(text: str, skip: int, spaces_separate: bool) -> str:
     return " " if spaces_separate and spaces > 0.75 else best if shares[best] else ","
 
 
-def _head(text: str) -> str:
+def _head(text: str, characters: int, skip: int) -> str:
     end = 0
-    for _ in range(_PREVIEW_LINES):
+    for _ in range(min(skip, len(text)) + _PREVIEW_LINES):
         end = text.find("\n", end) + 1 or len(text)
-    return text[: text.find("\n", max(end, PREVIEW_CHARACTERS)) + 1 or len(text)]
+    return text[: text.find("\n", max(end, characters)) + 1 or len(text)]
 
 
 def grid_of(text: str, name: str, options: Options, spaces_separate: bool = True) -> Grid:
-    head, skip = _head(text), options.get("skip", 0)
+    skip = options.get("skip", 0)
+    head = _head(text, PREVIEW_CHARACTERS, skip)
     try:
-        sep = options.get("sep") or _separator(head, skip, spaces_separate)
+        sep = options.get("sep") or _separator(_head(head, 2000, skip), skip, spaces_separate)
         records = _records(head, sep, skip)
     except csv.Error as error:
         raise DataError(
@@ -206,7 +210,8 @@ def grid_of(text: str, name: str, options: Options, spaces_separate: bool = True
         name, options.get("decimal"), cells.evident_decimal(values), sep != ";", options.get("na_values")
     )
     width = max(len(record.cells) for record in records if record.row >= data[start].row)
-    body = text[data[start].start :].encode(errors="replace").rstrip(b"\n")
+    body = text[data[start].start :].encode(errors="replace")
+    body = body.rstrip(b"\n") if body.endswith(b"\n\n") else body
     return Grid(name, preview, complete, typing, body, sep, data[start].row, width, columns, footer)
 
 

@@ -12,6 +12,9 @@ Cells = list[list[str]]
 
 END_NAMES = (("source", "target"), ("from", "to"), ("sender", "receiver"), ("ego", "alter"), ("src", "dst"))
 
+# A mark and then a space: '#python' may well be a node.
+COMMENT = "^[#%](?: |$)"
+
 _ID_WORD = re.compile(
     r"(?<![a-z])(source|target|from|to|src|dst|sender|receiver|ego|alter|tail|head|node|vertex|vertices|id|"
     r"name|label|actor|person|respondent|student|pupil|member|friend|partner|nominator|nominee)s?(?![a-z])"
@@ -25,8 +28,7 @@ def names_ids(cell: str) -> bool:
 
 
 def is_comment(row: Sequence[str]) -> bool:
-    """A mark and then a space: '#python' may well be a node."""
-    return row[0] in ("#", "%") or row[0].startswith(("# ", "% "))
+    return bool(re.match(COMMENT, row[0]))
 
 
 def named_ends(names: Sequence[str]) -> list[int] | None:

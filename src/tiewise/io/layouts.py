@@ -127,7 +127,7 @@ def _has_column_labels(grid: Grid) -> bool:
         return False
     counts_up = labels in ([str(start + i) for i in range(len(labels))] for start in (0, 1, 2))
     if cells.is_number(first[0]) and first[-1]:
-        return counts_up and grid.complete and len(body) == len(first)
+        return counts_up and (len(body) == len(first) or not grid.complete)
     blank_diagonal = all(row[i] in cells.MISSING_MARKS for i, row in enumerate(grid.preview[: len(first)]))
     if blank_diagonal and not counts_up:
         raise DataError(

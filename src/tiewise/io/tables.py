@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Sequence
 from typing import Any, TypeAlias
 
+import numpy as np
 import pandas as pd
 
 from tiewise.data.frames import as_frame
@@ -110,7 +111,7 @@ def _id_column(preview: Cells, edge_ids: pd.Index) -> int:
     if len(set(other)) < len(other):
         return 0
     hits = [int((locate(edge_ids, pd.Index(column, object)) >= 0).sum()) for column in (first, other)]
-    if hits[0] == hits[1] > 0:
+    if 2 * min(hits) > max(hits):
         raise DataError(
             f"Both {names[0]!r} and {names[rival]!r} could be the node table's ids. Choose with node_id=."
         )
@@ -171,16 +172,16 @@ def _check_rows(
     table: pd.DataFrame, names: list[str] | None, ids: list[int], file: str, options: Options, known: pd.Index
 ) -> None:
     """Refuse rows that would pass for nodes: a header said again, a total or a note, rows run together."""
-    texts = [place for place in ids if isinstance(table[place].dtype, pd.CategoricalDtype)]
-    for place in texts:
-        column = table[place]
-        if (broken := column.isin([text for text in column.array.categories if "\n" in text])).any():
-            raise DataError(
-                f"In {file}, the id in {rows(table.index[broken])} spans lines. Check its quotation marks."
-            )
-    if texts != ids or table.empty:
+    if (broken := np.any([cells.holding(table[place], "\n") for place in ids], axis=0)).any():
+        raise DataError(
+            f"In {file}, the id in {rows(table.index[broken])} spans lines. Check its quotation marks."
+        )
+    if table.empty or not all(isinstance(table[place].dtype, pd.CategoricalDtype) for place in ids):
         return
-    if names and (again := (table[ids] == [names[place] for place in ids]).all(axis=1)).any():
+    if (
+        names
+        and (again := np.all([cells.equal_to(table[place], names[place]) for place in ids], axis=0)).any()
+    ):
         raise DataError(f"{file} repeats its header in {rows(table.index[again])}. Remove the repeats.")
     if "footer" not in options and _ends_in_footer(table, ids, known):
         option = f"{options.get('prefix', '')}footer"
@@ -193,11 +194,8 @@ def _check_rows(
 def _ends_in_footer(table: pd.DataFrame, ids: list[int], known: pd.Index) -> bool:
     column = table[ids[0]]
     last = column.iloc[-1]
-    if (
-        len(table) < 3
-        or locate(known, pd.Index([last], object))[0] >= 0
-        or (table[ids] == last).sum().sum() > 1
-    ):
+    mentions = sum(cells.equal_to(table[place], last).sum() for place in ids)
+    if len(table) < 3 or locate(known, pd.Index([last], object))[0] >= 0 or mentions > 1:
         return False
     alone = table.shape[1] > 1 and (table.iloc[-1] != "").sum() == 1
     set_apart = table.index[-1] - table.index[-2] > max(1, table.index[1] - table.index[0])
@@ -219,4 +217,4 @@ def nomination_lists(table: Table, options: Options, node_ids: pd.Index) -> tupl
 
 
 def _ids_from_text(column: pd.Series) -> pd.Series:
-    return cells.as_ids(cells.text_column(column, column.index))
+    return cells.as_ids(cells.text_column(column))
