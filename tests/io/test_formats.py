@@ -115,7 +115,7 @@ def test_dl_with_several_matrices(saved, data):
         ("a.graphml", '<graphml><graph><node id="a"/><node id="a"/></graph></graphml>', "more than one node"),
         ("a.graphml", '<graphml><graph><node id="a"><graph/></node></graph></graphml>', "nested"),
         ("a.xlsx", "source,target", "cannot be read as an xlsx"),
-        ("a.xls", "", "Save a.xls as"),
+        ("a.xls", "x", "Save a.xls as"),
     ],
 )
 def test_faults_are_named(saved, name, text, message):

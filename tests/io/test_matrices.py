@@ -135,6 +135,7 @@ def test_affiliation_matrices(saved):
     ("text", "options", "message"),
     [
         ("1,2,5\n2,3,1\n3,4,2\n", {}, "layout='edges' or layout='matrix'"),
+        ("person,x,y\np,yes,0\nq,1,1\nr,0,1\ns,1,0\n", {}, "layout='edges' or layout='matrix'"),
         (",a,b,d\na,0,1,1\nb,0,0,1\nc,1,0,0\n", {}, "columns labelled 'd'"),
         (",a,b,c\na,0,1,1\nb,0,0,1\nb,1,0,0\n", {}, "more than one row labelled 'b'"),
         (",a,b,c\na,0,x,1\nb,0,0,1\nc,1,0,0\n", {}, "'x' in row 'a', column 'b'"),

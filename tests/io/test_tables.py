@@ -92,6 +92,8 @@ def test_windows_text_is_read_with_a_notice_and_other_encodings_by_name(saved):
     [
         "1,2\n2,3\n",
         "1 2\n  2\t3\n",
+        "source,target\n1.0,2\n2.0,3\n",
+        "1.000e+00 2.000e+00\n2.000e+00 3.000e+00\n",
         "giver,taker\n1,2\n2,3\n",
         "# Directed graph\n# FromNodeId\tToNodeId\n1\t2\n2\t3\n",
         "% asym\n1 2 \n2 3 \n",
@@ -156,6 +158,24 @@ def test_numbers(saved, cells, options, expected):
     assert tw.read_table(saved("id;x\na;{}\nb;{}\n".format(*cells)), **options)["x"].tolist() == expected
 
 
+@pytest.mark.parametrize(
+    ("cells", "message"),
+    [
+        (["1", "2", "about 3"], r"as text because of 'about 3' \(row 4\)"),
+        (["red", "Red.", "blue"], "look alike: 'red' and 'Red.'"),
+    ],
+)
+def test_likely_typing_slips_are_pointed_out(saved, cells, message):
+    with pytest.warns(DataWarning, match=message):
+        assert tw.read_table(saved("id,x\na,{}\nb,{}\nc,{}\n".format(*cells)))["x"].tolist() == cells
+
+
+def test_ids_that_look_alike_stay_apart_with_a_notice(saved):
+    with pytest.warns(DataWarning) as caught:
+        assert read_network(saved("source,target\nBob,Al\nAl,BOB\n"), directed=True).n_nodes == 3
+    assert "'BOB' and 'Bob'" in str(caught[-1].message)
+
+
 def test_na_in_a_text_column_is_kept_with_a_notice(saved):
     path = saved("id,region\na,EU\nb,NA\n")
     with pytest.warns(DataWarning, match=r"'NA' \(row 3\).*na_values=\['NA'\]"):
@@ -182,6 +202,7 @@ def test_na_in_a_text_column_is_kept_with_a_notice(saved):
         ("a,b,c\nb,c\nc,d,a\n", "layout='lists'"),
         ("source\na\n", "two columns"),
         ("\n\n", "empty"),
+        ("", "empty"),
         (b"\x00\x01\x02", "not UTF-8"),
         (gzip.compress(b"source,target\na,b\n")[:-9], "damaged"),
     ],
@@ -297,7 +318,7 @@ def test_archives_past_the_limit_are_refused(saved, tmp_path, monkeypatch):
 def test_an_absent_reader_names_the_extra(saved, monkeypatch, name, library):
     monkeypatch.setitem(sys.modules, library, None)
     with pytest.raises(DataError, match=r"pip install \"tiewise\[all\]\""):
-        read_network(saved("", name), directed=True)
+        read_network(saved("x", name), directed=True)
 
 
 def test_reading_csv_imports_no_optional_reader(saved):

@@ -1,5 +1,6 @@
 """Users' node ids: checking them, and finding them again."""
 
+import re
 from numbers import Integral
 from typing import Any
 
@@ -11,6 +12,7 @@ from tiewise.data.messages import rows
 from tiewise.errors import DataError
 
 _LARGEST_EXACT_FLOAT = 2**53
+_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 
 
 def id_column(column: pd.Series, what: str) -> pd.Series:
@@ -64,6 +66,11 @@ def spelling(label: Any) -> str:
     return str(int(label)) if isinstance(label, float) and label.is_integer() else str(label)
 
 
+def is_integer(text: str) -> bool:
+    """Whether a text is an integer that would be written back just so."""
+    return bool(_INTEGER.fullmatch(text))
+
+
 def distinct_ids(*columns: pd.Series) -> pd.Index:
     """The ids that occur, sorted so that the order of rows has no effect on a result."""
     if (span := _small_range(*columns)) is not None:
@@ -90,13 +97,22 @@ def locate(ids: pd.Index, labels: pd.Series | pd.Index) -> Ints:
         return np.asarray(table[np.asarray(labels)])
     found: Ints = ids.get_indexer(labels).astype(np.int32)
     lost = found < 0
-    if lost.any() and {pd.api.types.infer_dtype(side) for side in (ids, labels)} not in (
-        {"string"},
-        {"integer"},
-    ):
-        places = {spelling(id): place for place, id in enumerate(ids)}
-        found[lost] = [places.get(spelling(label), -1) for label in labels[lost]]
+    if lost.any():
+        found[lost] = _locate_by_spelling(ids, labels[lost])
     return found
+
+
+def _locate_by_spelling(ids: pd.Index, labels: pd.Series | pd.Index) -> Any:
+    kinds = {pd.api.types.infer_dtype(side) for side in (ids, labels)}
+    if kinds in ({"string"}, {"integer"}):
+        return -1
+    texts = [spelling(label) for label in labels]
+    if ids.dtype == np.int64:
+        plain = np.array([is_integer(text) for text in texts])
+        numbers = [int(text) if is_plain else 0 for text, is_plain in zip(texts, plain, strict=True)]
+        return np.where(plain, ids.get_indexer(numbers), -1)
+    places = {spelling(id): place for place, id in enumerate(ids)}
+    return [places.get(text, -1) for text in texts]
 
 
 def _small_range(*columns: pd.Series | pd.Index) -> int | None:

@@ -3,14 +3,17 @@
 import importlib
 import sys
 import warnings
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from types import FrameType, ModuleType
 from typing import Any, get_args
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
 
 from tiewise.errors import DataError, listing
+
+_MOST_COMPARED = 20_000
 
 
 class DataWarning(UserWarning):
@@ -24,6 +27,18 @@ def warn(message: str) -> None:
     while frame is not None and frame.f_globals.get("__name__", "").startswith("tiewise."):
         frame, level = frame.f_back, level + 1
     warnings.warn(message, DataWarning, stacklevel=level)
+
+
+def warn_of_lookalikes(values: Collection[Any], opening: str) -> None:
+    """Point out texts that differ only in case, width, spacing or a full stop: most likely typing slips."""
+    groups: dict[str, list[str]] = {}
+    for text in values if len(values) <= _MOST_COMPARED else ():
+        if isinstance(text, str):
+            groups.setdefault("".join(normalize("NFKC", text).casefold().split()).rstrip("."), []).append(
+                text
+            )
+    if alike := [" and ".join(map(repr, texts)) for texts in groups.values() if len(texts) > 1]:
+        warn(f"{opening} that look alike: {listing(alike, 4)}. Spell them one way if they are the same.")
 
 
 def shown(value: Any) -> str:

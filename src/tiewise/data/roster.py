@@ -10,7 +10,7 @@ import pandas as pd
 from tiewise.arrays import Flags, Ints
 from tiewise.data.frames import as_frame, attribute_columns
 from tiewise.data.ids import as_index, distinct_ids, id_column, locate
-from tiewise.data.messages import rows, shown_all, warn
+from tiewise.data.messages import rows, shown_all, warn, warn_of_lookalikes
 from tiewise.errors import DataError, listing, suggestion
 
 Unknown = Literal["error", "add", "drop"]
@@ -66,6 +66,7 @@ def from_ends(*ends: pd.Series) -> Roster:
             f"With no node table, isolates cannot be known: the network has only the {len(ids):,} nodes "
             "that its edges name. Pass nodes= to list everyone; leaving isolates out biases a model."
         )
+    warn_of_lookalikes(ids, "The edge list has separate nodes")
     return Roster(ids, pd.DataFrame(index=range(len(ids))))
 
 

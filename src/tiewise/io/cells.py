@@ -10,15 +10,15 @@ import numpy as np
 import pandas as pd
 
 from tiewise.arrays import Flags
-from tiewise.data.ids import in_use
-from tiewise.data.messages import rows, shown_all, warn
+from tiewise.data.ids import in_use, is_integer
+from tiewise.data.messages import rows, shown_all, warn, warn_of_lookalikes
 from tiewise.errors import DataError
 
 MISSING_MARKS = frozenset({"", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "None", "<NA>", "."})
 
 _FLAGS = {"true": True, "false": False}
 _FORMULA_START = re.compile(r"'*[=+\-@\t\r]")
-_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
+_AS_FLOAT = re.compile(r"(0|[1-9][0-9]{0,14})\.0+|[0-9](\.[0-9]+)?[eE]\+0[0-8]")
 _WHOLE = re.compile(r"[+-]?[0-9]+")
 
 
@@ -57,11 +57,6 @@ def is_value(cell: str) -> bool:
     return cell in MISSING_MARKS or cell.lower() in _FLAGS or is_number(cell)
 
 
-def is_integer(cell: str) -> bool:
-    """Whether a cell is an integer that would be written back just so."""
-    return bool(_INTEGER.fullmatch(cell))
-
-
 def text_column(cells: pd.Series) -> pd.Series:
     """Cleaned cells as categories, so that all later work is done once for each distinct text."""
     codes, distinct = pd.factorize(cells)
@@ -95,14 +90,26 @@ def _trimmed(column: pd.Series) -> pd.Series:
     return column if all_used else column.cat.remove_unused_categories()
 
 
-def as_ids(column: pd.Series) -> pd.Series:
-    """Integers if every cell is plainly one, and otherwise the text as written."""
+def as_ids(*columns: pd.Series) -> list[pd.Series]:
+    """Integers if every column holds only those, and otherwise the text as written."""
+    typed = [_integers(column) for column in columns]
+    if all(column.dtype == np.int64 for column in typed):
+        return typed
+    return [_trimmed(c) if c.dtype != np.int64 else text_column(c.astype(str)) for c in columns]
+
+
+def _integers(column: pd.Series) -> pd.Series:
+    """As integers if every cell is plainly one, or every cell is one saved as a float."""
     if not isinstance(column.dtype, pd.CategoricalDtype):
         return column
     column = _trimmed(column)
     texts = column.array.categories
     if all(map(is_integer, texts[:10])) and all(map(is_integer, texts.tolist())):
         return pd.Series(np.array(texts.tolist(), np.int64)[column.array.codes], column.index)
+    if all(map(_AS_FLOAT.fullmatch, texts[:10])) and all(map(_AS_FLOAT.fullmatch, texts.tolist())):
+        numbers = texts.astype(float)
+        if numbers.is_unique and (numbers % 1 == 0).all():
+            return pd.Series(numbers.to_numpy(np.int64)[column.array.codes], column.index)
     return column
 
 
@@ -149,7 +156,7 @@ class Typing:
         if values is None:
             filled = [text for text in texts if text not in declared]
             values = pd.Series(filled).array
-            self._note_marks(filled, column, name)
+            self._note_doubts(filled, column, name)
         places = pd.Index(filled, object).get_indexer(pd.Index(texts, object))
         if (places < 0).any() and values.dtype.kind in "ib":
             values = pd.array(values)
@@ -180,7 +187,15 @@ class Typing:
             "decimals or thousands. Pass decimal='.' or decimal=',' to name the decimal mark."
         )
 
-    def _note_marks(self, texts: list[str], column: pd.Series, name: str) -> None:
+    def _note_doubts(self, texts: list[str], column: pd.Series, name: str) -> None:
+        """Say what in a text column may not be meant as a category of its own."""
+        words = [text for text in texts if not is_value(text) and not _WHOLE.fullmatch(text)]
+        if 0 < 2 * len(words) < len(texts) and any(map(is_number, texts)):
+            warn(
+                f"In {self.file}, column {name!r} was read as text because of {shown_all(words)} "
+                f"({rows(column.index[column.isin(words)])}). Correct that, or list it in na_values=."
+            )
+        warn_of_lookalikes(texts, f"In {self.file}, column {name!r} has separate values")
         if self.na_values is None and (marks := [text for text in texts if text in MISSING_MARKS - {"None"}]):
             warn(
                 f"In {self.file}, the text column {name!r} holds {shown_all(marks)} "

@@ -1,6 +1,7 @@
 """A file's bytes, format and text."""
 
 import bz2
+import codecs
 import gzip
 import lzma
 import zipfile
@@ -85,6 +86,8 @@ def load(source: str | PathLike[str], options: Options) -> File:
         content = _decompressed(content, path.name)
     except (OSError, EOFError, RuntimeError, lzma.LZMAError, zlib.error, zipfile.BadZipFile) as error:
         raise DataError(f"{path.name} is damaged and cannot be unpacked: {error}") from error
+    if not content.removeprefix(codecs.BOM_UTF8):
+        raise DataError(f"{path.name} is empty.")
     if inner.suffix.lower() in _UNREAD_SUFFIXES and "format" not in options:
         raise DataError(f"{inner.suffix} files are not read. Save {path.name} as .csv, .xlsx or .graphml.")
     return File(path.name, content, options.get("format") or FORMATS.get(inner.suffix.lower(), "csv"))

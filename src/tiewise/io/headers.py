@@ -12,8 +12,9 @@ Cells = list[list[str]]
 
 END_NAMES = (("source", "target"), ("from", "to"), ("sender", "receiver"), ("ego", "alter"), ("src", "dst"))
 
-# A mark and then a space: '#python' may well be a node.
-COMMENT = "^[#%](?: |$)"
+# A mark and then a space, since '#python' may well be a node; or the fence around pasted text.
+COMMENT = "^(?:[#%](?: |$)|```)"
+TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt|mean|average)\W*", re.IGNORECASE)
 
 _ID_WORD = re.compile(
     r"(?<![a-z])(source|target|from|to|src|dst|sender|receiver|ego|alter|tail|head|node|vertex|vertices|id|"
@@ -52,10 +53,10 @@ def title_length(cells: Cells) -> int:
     """How many of the first rows stand above the table."""
     counts = [sum(map(bool, row)) for row in cells]
     for start, row in enumerate(cells[:_MOST_TITLE_ROWS]):
-        filled = [cell for cell in row if cell]
-        if named_ends(row) is not None or (
-            filled[0].lower() == "id" and counts[start] == max(counts[start:])
-        ):
+        # Below rows as wide as its own, 'ID' is more likely Idaho than a heading.
+        heading = next(filter(None, row))
+        stands_out = max(counts[:start], default=0) < counts[start] or (start < 3 and heading == "id")
+        if named_ends(row) is not None or (heading.lower() == "id" and stands_out):
             if start and _recurs(cells[start - 1], cells[start + 1 :], 2):
                 break
             return start

@@ -108,6 +108,7 @@ def _from_long_table(
     table: tables.Table, nodes: Any, wave: str, waves: Iterable[Any] | None, options: Options
 ) -> list[Network]:
     names = tables.preview_of(table)[0]
+    wave = wave if wave in names else next((name for name in names if name.lower() == wave), wave)
     if wave not in names:
         raise DataError(
             f"The edge list has no column {wave!r}.{suggestion(wave, names)} "
@@ -128,9 +129,13 @@ def _from_long_table(
         _wave_column(part, wave, what) for what, part in parts.items() if part is not None and wave in part
     ]
     order = as_index(_in_order(pd.concat(seen)) if waves is None else list(waves))
-    if order.has_duplicates or not (locate(as_index(pd.concat(seen).unique()), order) >= 0).all():
+    if (
+        order.empty
+        or order.has_duplicates
+        or not (locate(as_index(pd.concat(seen).unique()), order) >= 0).all()
+    ):
         raise DataError(
-            f"waves= must list distinct waves out of {shown_all(pd.concat(seen).unique())}. "
+            f"waves= must list distinct waves out of {shown_all(pd.concat(seen).unique()) or 'none at all'}. "
             "For a wave without ties, give the node table the wave column."
         )
     networks = []

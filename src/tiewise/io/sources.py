@@ -8,11 +8,23 @@ import pandas as pd
 
 from tiewise.data.frames import as_frame, as_pandas
 from tiewise.data.graphs import Tables, graph_tables
-from tiewise.data.ids import as_index, distinct_ids
+from tiewise.data.ids import as_index
 from tiewise.data.matrices import Matrix, as_matrix, is_numbering, is_sparse
 from tiewise.data.network import Network
 from tiewise.errors import DataError
-from tiewise.io import adjacency, files, headers, layouts, markup, pajek, r_data, tables, ucinet, workbooks
+from tiewise.io import (
+    adjacency,
+    files,
+    headers,
+    layouts,
+    markup,
+    matrix_text,
+    pajek,
+    r_data,
+    tables,
+    ucinet,
+    workbooks,
+)
 from tiewise.io.contents import Contents, chosen
 from tiewise.io.grid import Grid
 from tiewise.io.options import Layout, Options, for_side_file
@@ -93,7 +105,7 @@ def tables_of(source: Any, node_ids: pd.Index | None, options: Options) -> Table
     if layout == "matrix":
         what = source.name if isinstance(source, Grid) else "The matrix"
         matrix, blank = (
-            layouts.matrix_in(source, options)
+            matrix_text.matrix_in(source, options)
             if isinstance(source, Grid)
             else (as_matrix(source, what), None)
         )
@@ -107,7 +119,7 @@ def tables_of(source: Any, node_ids: pd.Index | None, options: Options) -> Table
     if layout == "edges":
         return Tables(tables.edge_list(table, options, known))
     edges, everyone = tables.nomination_lists(table, options, known)
-    return Tables(edges, pd.DataFrame({"id": distinct_ids(everyone)}))
+    return Tables(edges, pd.DataFrame({"id": everyone}))
 
 
 def _layout(source: Any, options: Options, what: str) -> Layout:
@@ -144,5 +156,5 @@ def covariate_in(source: Any, options: Options) -> Any:
         return source
     own = for_side_file(options)
     table = tables.table_in(files.load(source, own), own, ())
-    matrix: Matrix | pd.DataFrame = layouts.matrix_in(table, own)[0] if isinstance(table, Grid) else table
+    matrix: Matrix | pd.DataFrame = matrix_text.matrix_in(table, own)[0] if isinstance(table, Grid) else table
     return matrix

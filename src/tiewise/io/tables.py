@@ -1,6 +1,5 @@
 """Edge lists and node tables, from files or frames, with their id columns in front."""
 
-import re
 from collections.abc import Collection, Sequence
 from typing import Any, TypeAlias
 
@@ -8,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from tiewise.data.frames import as_frame
-from tiewise.data.ids import locate, spelling
+from tiewise.data.ids import distinct_ids, id_column, is_integer, locate, spelling
 from tiewise.data.messages import rows, shown_all, warn
 from tiewise.errors import DataError, suggestion
 from tiewise.io import cells, files, headers, workbooks
@@ -19,7 +18,6 @@ from tiewise.io.options import Options
 Table: TypeAlias = Grid | pd.DataFrame
 
 NO_IDS = pd.Index([])
-_TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt|mean|average)\W*", re.IGNORECASE)
 _INDEX_NAMES = ("", "Unnamed: 0", "...1")
 
 
@@ -63,7 +61,7 @@ def _places(names: Sequence[str], wanted: Sequence[str], option: str) -> list[in
 
 def _is_row_numbering(preview: Cells) -> bool:
     """R and pandas write their row labels as a first column without a heading."""
-    return preview[0][0] in _INDEX_NAMES and all(cells.is_integer(row[0]) for row in preview[1:])
+    return preview[0][0] in _INDEX_NAMES and all(is_integer(row[0]) for row in preview[1:])
 
 
 def edge_list(table: Table, options: Options, node_ids: pd.Index, wave: str | None = None) -> pd.DataFrame:
@@ -161,8 +159,9 @@ def typed_frame(grid: Grid, header: bool, ids: list[int], options: Options, know
             raise too_many_cells(grid.name, rows(table.index[table[place] != ""]))
     if ids:
         _check_rows(table, names if header else None, ids, grid.name, options, known)
+    id_columns = dict(zip(ids, cells.as_ids(*(table[place] for place in ids)), strict=True))
     columns = [
-        cells.as_ids(table[place]) if place in ids else grid.typing.values(table[place], name)
+        id_columns[place] if place in ids else grid.typing.values(table[place], name)
         for place, name in enumerate(names)
     ]
     return pd.DataFrame(dict(enumerate(columns)), copy=False).set_axis(names, axis=1)
@@ -199,12 +198,12 @@ def _ends_in_footer(table: pd.DataFrame, ids: list[int], known: pd.Index) -> boo
         return False
     alone = table.shape[1] > 1 and (table.iloc[-1] != "").sum() == 1
     set_apart = table.index[-1] - table.index[-2] > max(1, table.index[1] - table.index[0])
-    text_among_numbers = not cells.is_value(last) and all(map(cells.is_integer, column.iloc[-50:-1]))
-    return bool(_TOTAL.fullmatch(last) or (alone and (set_apart or " " in last)) or text_among_numbers)
+    text_among_numbers = not cells.is_value(last) and all(map(is_integer, column.iloc[-50:-1]))
+    return bool(headers.TOTAL.fullmatch(last) or (alone and (set_apart or " " in last)) or text_among_numbers)
 
 
-def nomination_lists(table: Table, options: Options, node_ids: pd.Index) -> tuple[pd.DataFrame, pd.Series]:
-    """Rows of a sender and those whom it names, as an edge list, and everyone who has a row."""
+def nomination_lists(table: Table, options: Options, node_ids: pd.Index) -> tuple[pd.DataFrame, pd.Index]:
+    """Rows of a sender and those whom it names, as an edge list, and everyone in them."""
     if isinstance(table, Grid):
         table = table.read(header_of(table, options, 2, node_ids), range(len(table.preview[0])))
     texts = table.astype(object).map(lambda cell: "" if pd.isna(cell) is True else spelling(cell))
@@ -213,8 +212,8 @@ def nomination_lists(table: Table, options: Options, node_ids: pd.Index) -> tupl
         pd.DataFrame({"source": senders, "target": texts.iloc[:, place]}) for place in range(texts.shape[1])
     ]
     edges = pd.concat([lists[0].iloc[:0], *lists[1:]]).query("target != ''")
-    return edges.apply(_ids_from_text), _ids_from_text(pd.concat([senders, edges["target"]]))
-
-
-def _ids_from_text(column: pd.Series) -> pd.Series:
-    return cells.as_ids(cells.text_column(column))
+    sources, targets, senders = cells.as_ids(
+        *map(cells.text_column, (edges["source"], edges["target"], senders))
+    )
+    named = distinct_ids(id_column(senders, "The table"), targets)
+    return pd.DataFrame({"source": sources.array, "target": targets.array}, edges.index), named
