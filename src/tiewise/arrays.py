@@ -5,6 +5,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.floating[Any]]
+Floats = NDArray[Any]
 Ints = NDArray[np.integer[Any]]
 Flags = NDArray[np.bool_]

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tiewise.engine.graph import has_tie
-from tiewise.engine.jit import F64Table, I32s, I32Table, Routine, common, inline
+from tiewise.engine.jit import F64Table, I32s, I32Table, Routine, common, inline, int64
 from tiewise.engine.pointers import pointer, shift
 from tiewise.engine.program import Program, State, cell_of, commit, evaluate, has_room
 from tiewise.engine.random import scramble
@@ -18,7 +18,7 @@ def toggle_dyads(program: Program, state: State, dyads: I32Table) -> int:
     for k in range(len(dyads)):
         if not has_room(state):
             return k
-        i, j = np.int64(dyads[k, 0]), np.int64(dyads[k, 1])
+        i, j = int64(dyads[k, 0]), int64(dyads[k, 1])
         tied = has_tie(pointer(state.graphs), i, j)
         evaluate(program, state, i, j, tied)
         commit(program, state, i, j, tied)
@@ -55,23 +55,43 @@ def read_changes(program: Program, state: State, dyads: I32Table, out: F64Table)
 @Routine
 def group_changes(
     program: Program, state: State, dyads: I32Table, seen: Distinct, count: int, groups: I32s
-) -> int:
-    """Number each dyad by its row of change statistics, adding new rows to the ``count`` seen so far."""
-    width, places, mask = seen.rows.shape[1], pointer(seen.places), len(seen.places) - 1
+) -> tuple[int, int]:
+    """Number dyads by their rows of change statistics, adding new rows to the ``count`` seen so far.
+
+    It stops when ``seen`` is full, and returns how many dyads it numbered and the new count.
+    """
     for k in range(len(dyads)):
-        row = shift(pointer(seen.rows), count * width)
-        _read_row(program, state, dyads[k, 0], dyads[k, 1], row)
-        blend = 0.0
-        for column in range(width):
-            blend += row[column] / (column + np.pi)
-        place = np.int64(scramble(np.float64(blend).view(np.uint64)) >> np.uint64(1)) & mask
-        while places[place] >= 0 and not _equal(row, shift(pointer(seen.rows), places[place] * width), width):
-            place = (place + 1) & mask
-        if places[place] < 0:
-            places[place] = count
-            count += 1
-        groups[k] = places[place]
-    return count
+        if count == len(seen.rows):
+            return k, count
+        _read_row(
+            program, state, dyads[k, 0], dyads[k, 1], shift(pointer(seen.rows), count * seen.rows.shape[1])
+        )
+        groups[k] = _find_or_insert(seen, count)
+        count += groups[k] == count
+    return len(dyads), count
+
+
+@common
+@Routine
+def index_rows(seen: Distinct, count: int) -> None:
+    """Enter the first rows into an empty hash table."""
+    for number in range(count):
+        _find_or_insert(seen, number)
+
+
+@inline
+def _find_or_insert(seen: Distinct, number: int) -> Any:
+    width, places, mask = seen.rows.shape[1], pointer(seen.places), len(seen.places) - 1
+    row, digest = shift(pointer(seen.rows), number * width), np.uint64(0)
+    for column in range(width):
+        bits = np.float64(row[column] + 0.0).view(np.uint64)
+        digest = (digest ^ bits ^ (bits >> np.uint64(32))) * np.uint64(0x9E3779B97F4A7C15)
+    place = int64(scramble(digest) >> np.uint64(1)) & mask
+    while places[place] >= 0 and not _equal(row, shift(pointer(seen.rows), places[place] * width), width):
+        place = (place + 1) & mask
+    if places[place] < 0:
+        places[place] = number
+    return places[place]
 
 
 @inline

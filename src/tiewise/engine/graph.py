@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from tiewise.engine.jit import Graph, I32s, I32Table, inline, outline
+from tiewise.engine.jit import Graph, I32s, I32Table, inline, int64, outline
 from tiewise.engine.pointers import as_words, count_bits, shift
 
 OUT, IN = 0, 1
@@ -45,18 +45,18 @@ def ties_of(graph: I32s) -> I32Table:
 @inline
 def room_wanted(graph: Graph) -> Any:
     """The length that the array must have before the next move, which may lengthen a few lists."""
-    return graph[_USED] + 16 * np.int64(graph[_NODES]) + 64
+    return graph[_USED] + 16 * int64(graph[_NODES]) + 64
 
 
 @inline
 def n_nodes(graph: Graph) -> Any:
-    return np.int64(graph[_NODES])
+    return int64(graph[_NODES])
 
 
 @inline
 def n_first_mode(graph: Graph) -> Any:
     """0 in a one-mode graph."""
-    return np.int64(graph[_FIRST_MODE])
+    return int64(graph[_FIRST_MODE])
 
 
 @inline
@@ -71,7 +71,7 @@ def _row(graph: Graph, node: int, side: int) -> Any:
 
 @inline
 def degree(graph: Graph, node: int, side: int) -> Any:
-    return np.int64(graph[_HEADER + _RECORD * _row(graph, node, side) + _DEGREE])
+    return int64(graph[_HEADER + _RECORD * _row(graph, node, side) + _DEGREE])
 
 
 @inline
@@ -94,15 +94,15 @@ def _search(graph: Graph, node: int, side: int, other: int) -> Any:
         half = count >> 1
         low += half * (listed[low + half] <= other)
         count -= half
-    return np.int64(listed[low] == other)
+    return int64(listed[low] == other)
 
 
 @inline
 def is_neighbour(graph: Graph, node: int, side: int, other: int) -> Any:
     """1 or 0."""
     if graph[_WORDS] == 0:
-        return _search(graph, np.int64(node), np.int64(side), np.int64(other))
-    return np.int64(_bit_row(graph, node, side)[other >> 6] >> np.uint64(other & 63) & np.uint64(1))
+        return _search(graph, int64(node), int64(side), int64(other))
+    return int64(_bit_row(graph, node, side)[other >> 6] >> np.uint64(other & 63) & np.uint64(1))
 
 
 @inline
@@ -170,7 +170,7 @@ def _lengthen(graph: Graph, record: int) -> None:
 @inline
 def _toggle_side(graph: Graph, node: int, side: int, other: int, tied: int) -> None:
     record = _HEADER + _RECORD * _row(graph, node, side)
-    count, is_sorted = np.int64(graph[record + _DEGREE]), graph[_WORDS] == 0
+    count, is_sorted = int64(graph[record + _DEGREE]), graph[_WORDS] == 0
     if not is_sorted:
         _bit_row(graph, node, side)[other >> 6] ^= np.uint64(1) << np.uint64(other & 63)
     graph[record + _DEGREE] = count + 1 - 2 * tied

@@ -30,9 +30,18 @@ U64s = Annotated[NDArray[Any], types.uint64[::1]]
 Graph = Annotated[Any, types.CPointer(types.int32)]
 Numbers = Annotated[Any, types.CPointer(types.float64)]
 
+# Truncates a float, and widens a 32-bit integer.
+int64 = cast(Callable[[Any], int], np.int64)
+
 INTERPRETED = bool(numba.config.DISABLE_JIT)
 
-_SCALARS = {int: types.int64, float: types.float64, bool: types.boolean, type(None): types.void}
+_SCALARS: dict[Any, Any] = {
+    int: types.int64,
+    float: types.float64,
+    bool: types.boolean,
+    type(None): types.void,
+}
+_SCALARS[tuple[int, int]] = types.UniTuple(types.int64, 2)
 # Without the runtime nothing allocates or counts references: callers bring every array.
 _OPTIONS = {"error_model": "numpy", "_nrt": False}
 _INTERNAL = {**_OPTIONS, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}

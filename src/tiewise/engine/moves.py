@@ -3,10 +3,8 @@
 import math
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from tiewise.engine.graph import has_tie
-from tiewise.engine.jit import F64s, F64Table, I32Table, I64s, Routine, U64s, common, inline
+from tiewise.engine.jit import F64s, F64Table, I32Table, I64s, Routine, U64s, common, inline, int64
 from tiewise.engine.pointers import pointer
 from tiewise.engine.program import Program, State, cell_of, commit, evaluate, has_room, weigh
 from tiewise.engine.proposals import N_GUESSES, Proposal, chances, guess
@@ -15,7 +13,7 @@ from tiewise.engine.random import below, uniform
 # A walker's counters.
 TIES, FROZEN, REMOVING, CURSOR, STEPS_LEFT, RECORDED, PASSED_OVER = range(7)
 # Why a routine returned.
-RUNNING, NEEDS_ROOM, RAN_AWAY = range(3)
+RUNNING, FINISHED, NEEDS_ROOM, RAN_AWAY, OUT_OF_BOUNDS = range(5)
 
 
 class Target(NamedTuple):
@@ -53,21 +51,23 @@ def status_of(state: State, target: Target, walker: Walker) -> int:
 
 
 @inline
-def record_if_due(state: State, target: Target, walker: Walker, out: F64Table, interval: int) -> Any:
-    """Count one step, write the totals when an interval ends, and say whether ``out`` is full."""
+def count_step(
+    state: State, target: Target, walker: Walker, out: F64Table, interval: int, status: int
+) -> int:
+    """Write the totals if an interval ends here, and return the new status."""
     counters = pointer(walker.counters)
     counters[STEPS_LEFT] -= 1
     if counters[STEPS_LEFT] > 0:
-        return False
+        return status
     counters[STEPS_LEFT] = interval
     for k in range(len(target.required)):
         if abs(state.totals[target.required[k]] - target.values[k]) > 1e-7:
             counters[PASSED_OVER] += 1
-            return False
+            return OUT_OF_BOUNDS if counters[PASSED_OVER] > 50 + 4 * counters[RECORDED] else status
     for slot in range(out.shape[1]):
         out[counters[RECORDED], slot] = state.totals[slot]
     counters[RECORDED] += 1
-    return counters[RECORDED] == len(out)
+    return FINISHED if counters[RECORDED] == len(out) and status == RUNNING else status
 
 
 @inline
@@ -80,7 +80,7 @@ def _lifted_step(program: Program, state: State, target: Target, proposal: Propo
         if n_free == 0:
             return False
         place = m - 1 - below(walker.stream, n_free)
-        i, j = np.int64(ties[2 * place]), np.int64(ties[2 * place + 1])
+        i, j = int64(ties[2 * place]), int64(ties[2 * place + 1])
     else:
         i, j = guess(proposal, graph, ties, m, walker.stream)
         if i == j or has_tie(graph, i, j):
@@ -123,8 +123,7 @@ def lifted_walk(
             walker.counters[REMOVING] ^= 1
         elif not walker.counters[REMOVING]:
             status = status_of(state, target, walker)
-        if record_if_due(state, target, walker, out, interval):
-            break
+        status = count_step(state, target, walker, out, interval, status)
     return status
 
 
@@ -148,7 +147,7 @@ def sweep(
             break
         place = counters[CURSOR]
         counters[CURSOR] = place + 1 if place + 1 < len(dyads) else 0
-        i, j = np.int64(ends[2 * place]), np.int64(ends[2 * place + 1])
+        i, j = int64(ends[2 * place]), int64(ends[2 * place + 1])
         tied = has_tie(graph, i, j)
         odds = min(odds_of(program, state, target, i, j, tied), 1e300)
         # Metropolis, damped near even odds, where a sweep would otherwise flip every dyad every time.
@@ -157,6 +156,5 @@ def sweep(
             commit(program, state, i, j, tied)
             counters[TIES] += 1 - 2 * tied
             status = status_of(state, target, walker)
-        if record_if_due(state, target, walker, out, interval):
-            break
+        status = count_step(state, target, walker, out, interval, status)
     return status

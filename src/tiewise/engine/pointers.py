@@ -14,7 +14,10 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 
 def _compiled_as(typer: Callable[..., Any]) -> Callable[[F], F]:
-    return lambda function: function if INTERPRETED else cast(F, intrinsic(typer))
+    def decorate(function: F) -> F:
+        return function if INTERPRETED else cast(F, intrinsic(typer))
+
+    return decorate
 
 
 def _pointer(_: Any, array: Any) -> Any:

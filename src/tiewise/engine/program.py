@@ -5,10 +5,8 @@ Statistics live in numbered *slots*. The slots that the steps fill come first, a
 
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from tiewise.engine.graph import has_tie, is_directed, room_wanted, toggle
-from tiewise.engine.jit import F64s, F64Table, I32s, I32Table, I64s, inline, outline
+from tiewise.engine.jit import F64s, F64Table, I32s, I32Table, I64s, inline, int64, outline
 from tiewise.engine.pointers import call, pointer, shift
 
 # A step calls a term's kernel, derives changes from changes or totals from totals, or finds a view's dyad.
@@ -52,11 +50,10 @@ def cell_of(program: Program, i: int, j: int) -> Any:
 
 @inline
 def has_room(state: State) -> bool:
-    size = state.graphs.shape[1]
-    for g in range(state.graphs.shape[0]):  # noqa: SIM110 (no generators in compiled code)
-        if room_wanted(shift(pointer(state.graphs), g * size)) > size:
-            return False
-    return True
+    size, wanted = state.graphs.shape[1], 0
+    for g in range(state.graphs.shape[0]):
+        wanted = max(wanted, room_wanted(shift(pointer(state.graphs), g * size)))
+    return wanted <= size
 
 
 @inline
@@ -66,11 +63,11 @@ def evaluate(program: Program, state: State, i: int, j: int, tied: int) -> None:
     for slot in range(program.n_stepped):
         change[slot] = 0.0
     if program.nested:
-        _evaluate_nested(program, state, np.int64(i), np.int64(j), np.int64(tied))
+        _evaluate_nested(program, state, int64(i), int64(j), int64(tied))
         return
     for start in range(0, len(program.steps), STEP):
         step = shift(pointer(program.steps), start)
-        ends = (np.int64(i), np.int64(j), np.int64(tied))
+        ends = (int64(i), int64(j), int64(tied))
         call(step[ADDRESS], (graph, *ends, shift(data, step[DATA]), shift(change, step[OUTPUT])))
 
 
@@ -106,7 +103,7 @@ def _find_in_view(view: Any, dyad: Any, parent: Any, rule: Any, kind: int) -> No
     if rule[0] == 0:
         dyad[0] = -1
         return
-    tail, head = (np.int64(rule[1]), np.int64(rule[2])) if kind == PROJECT else (parent[0], parent[1])
+    tail, head = (int64(rule[1]), int64(rule[2])) if kind == PROJECT else (parent[0], parent[1])
     if not is_directed(view) and tail > head:
         tail, head = head, tail
     dyad[0], dyad[1], dyad[2] = tail, head, has_tie(view, tail, head)

@@ -2,8 +2,6 @@
 
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from tiewise.engine.graph import (
     IN,
     OUT,
@@ -15,7 +13,7 @@ from tiewise.engine.graph import (
     n_nodes,
     neighbours,
 )
-from tiewise.engine.jit import F64s, Graph, I32s, I32Table, Routine, U64s, common, inline
+from tiewise.engine.jit import F64s, Graph, I32s, I32Table, Routine, U64s, common, inline, int64
 from tiewise.engine.pointers import pointer, shift
 from tiewise.engine.random import below, uniform
 
@@ -63,11 +61,11 @@ def guess(proposal: Proposal, graph: Graph, ties: Any, m: int, stream: U64s) -> 
         i, j = 0, 0
     else:
         end = below(stream, 2 * m)
-        near, far, side = np.int64(ties[end]), np.int64(ties[end ^ 1]), end & 1
+        near, far, side = int64(ties[end]), int64(ties[end ^ 1]), end & 1
         if u < shares[BY_ODDS] + shares[CLOSURE]:
             i, j = near, _other_neighbour(graph, far, 1 - side, near, stream)
         elif u < shares[BY_ODDS] + shares[CLOSURE] + shares[RECIPROCAL]:
-            i, j = np.int64(ties[end | 1]), np.int64(ties[end & ~1])
+            i, j = int64(ties[end | 1]), int64(ties[end & ~1])
         else:
             first, count = possible_partners(graph, side)
             other = first + below(stream, count)
@@ -78,10 +76,10 @@ def guess(proposal: Proposal, graph: Graph, ties: Any, m: int, stream: U64s) -> 
 @inline
 def _by_odds(proposal: Proposal, stream: U64s) -> Any:
     spin = uniform(stream) * len(proposal.keep)
-    k = np.int64(spin)
+    k = int64(spin)
     k += (spin - k >= pointer(proposal.keep)[k]) * (pointer(proposal.alias)[k] - k)
     box, members = shift(pointer(proposal.boxes), 4 * k), pointer(proposal.members)
-    return np.int64(members[box[0] + below(stream, box[1])]), np.int64(members[box[2] + below(stream, box[3])])
+    return int64(members[box[0] + below(stream, box[1])]), int64(members[box[2] + below(stream, box[3])])
 
 
 @inline
@@ -104,7 +102,7 @@ def _other_neighbour(graph: Graph, node: int, side: int, skipped: int, stream: U
     other = neighbours(graph, node, place >= sent)[place - (place >= sent) * sent]
     if other == skipped and (place >= sent) == (side == IN and is_directed(graph)):
         other = neighbours(graph, node, last >= sent)[last - (last >= sent) * sent]
-    return np.int64(other)
+    return int64(other)
 
 
 @inline
@@ -131,7 +129,9 @@ def chances(proposal: Proposal, graph: Graph, i: int, j: int, tied: int, cell: i
     per_end = 0.5 * per_tie
     closure = reciprocal = by_degree = 0.0
     if shares[CLOSURE] > 0:
-        closure = shares[CLOSURE] * _closure_weight(graph, i, j) * (per_end if is_directed(graph) else per_tie)
+        closure = (
+            shares[CLOSURE] * _closure_weight(graph, i, j) * (per_end if is_directed(graph) else per_tie)
+        )
     if shares[RECIPROCAL] > 0:
         reciprocal = shares[RECIPROCAL] * has_tie(graph, j, i) * per_tie
     if shares[BY_DEGREE] > 0:

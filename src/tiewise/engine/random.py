@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from tiewise.engine.jit import U64s, inline
+from tiewise.engine.jit import U64s, inline, int64
 
 
 def new_stream(seed: np.random.SeedSequence) -> U64s:
@@ -23,10 +23,10 @@ def scramble(word: Any) -> Any:
 def uniform(stream: U64s) -> Any:
     """A number in [0, 1)."""
     stream[8] += np.uint64(0x9E3779B97F4A7C15)
-    return np.int64(scramble(stream[8]) >> np.uint64(11)) * 2.0**-53
+    return int64(scramble(stream[8]) >> np.uint64(11)) * 2.0**-53
 
 
 @inline
 def below(stream: U64s, bound: int) -> Any:
     """A whole number in [0, bound)."""
-    return np.int64(uniform(stream) * bound)
+    return int64(uniform(stream) * bound)

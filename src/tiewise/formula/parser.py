@@ -20,7 +20,15 @@ _TOKEN = re.compile(
       | (?P<symbol>%[\w/*]*%|\*\*|[<>=!]=|&&|\|\||[-+*/^:~!&|<>=(),\[\]\\\u2212\u2013\u223c\u02dc])""",
     re.VERBOSE,
 )
-_CONSTANTS: dict[str, float | None] = {"TRUE": True, "T": True, "True": True, "FALSE": False, "False": False, "NULL": None, "None": None}
+_CONSTANTS: dict[str, float | None] = {
+    "TRUE": True,
+    "T": True,
+    "True": True,
+    "FALSE": False,
+    "False": False,
+    "NULL": None,
+    "None": None,
+}
 _CONSTANTS |= {"Inf": math.inf, "inf": math.inf, "NA": math.nan}
 _SYNONYMS = {"**": "^", "&&": "&", "||": "|"}
 _BINARY = {"~": 1, "|": 2, "&": 3, "+": 6, "-": 6, "*": 7, "/": 7, "%": 8, ":": 9, "^": 11}
@@ -135,7 +143,9 @@ class _Parser:
             return self.operation("(" if text == "(" and len(args) == 1 else "c", span, *args)
         raise span.error(f"Unexpected {text!r}: a term or a value belongs here.")
 
-    def arguments(self, closer: str, opened: Span, depth: int) -> tuple[tuple[Node, ...], tuple[str | None, ...]]:
+    def arguments(
+        self, closer: str, opened: Span, depth: int
+    ) -> tuple[tuple[Node, ...], tuple[str | None, ...]]:
         args: list[Node] = []
         keywords: list[str | None] = []
         while not self.take(closer):

@@ -38,7 +38,9 @@ class Constant(Node):
     value: str | float | None
 
     def __str__(self) -> str:
-        return json.dumps(self.value, ensure_ascii=False) if isinstance(self.value, str) else spell(self.value)
+        return (
+            json.dumps(self.value, ensure_ascii=False) if isinstance(self.value, str) else spell(self.value)
+        )
 
 
 @dataclass(frozen=True)
@@ -64,7 +66,9 @@ class Call(Node):
 
     def __str__(self) -> str:
         """As R spells it in coefficient names: double quotes and no spaces."""
-        args = [f"{key}={arg}" if key else str(arg) for key, arg in zip(self.keywords, self.args, strict=True)]
+        args = [
+            f"{key}={arg}" if key else str(arg) for key, arg in zip(self.keywords, self.args, strict=True)
+        ]
         match self.name:
             case "(":
                 return f"({args[0]})"

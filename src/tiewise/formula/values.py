@@ -95,6 +95,10 @@ def _arithmetic(operation: Any) -> Callable[..., Any]:
     return lambda *operands: reduce(operation, map(_as_number, operands))
 
 
+def _elementwise(function: Any) -> Callable[[Any], Any]:
+    return lambda x: function(_as_number(x))
+
+
 def _minus(a: Any, b: Any = None) -> Any:
     if b is None:
         return -a if isinstance(a, BySize) else -_as_number(a)
@@ -149,10 +153,14 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "==": _comparison(np.equal),
     "!=": _comparison(np.not_equal),
     "c": _combine,
-    "list": lambda *values, **named: named | {str(k + 1): v for k, v in enumerate(values)} if named else [*values],
+    "list": lambda *values, **named: (
+        named | {str(k + 1): v for k, v in enumerate(values)} if named else [*values]
+    ),
     "I": I,
     "seq": _sequence,
-    "range": lambda first, last=None: np.array(_sequence(*((0, first) if last is None else (first, last))))[:-1],
+    "range": lambda first, last=None: np.array(_sequence(*((0, first) if last is None else (first, last))))[
+        :-1
+    ],
     "rep": _repeat,
     "matrix": _matrix,
     "cbind": lambda *columns: np.column_stack(np.broadcast_arrays(*map(np.atleast_1d, columns))),
@@ -168,7 +176,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "pmin": _arithmetic(np.minimum),
     "pmax": _arithmetic(np.maximum),
     "sd": _summary(lambda x: np.std(x, ddof=1)),
-    "ceiling": lambda x: np.ceil(_as_number(x)),
+    "ceiling": _elementwise(np.ceil),
     "paste": _paste,
     "paste0": lambda *values: _paste(*values, sep=""),
     "factor": lambda x: x,
@@ -183,7 +191,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "COLLAPSE_SMALLEST": Collapsed,
     **{name: _summary(getattr(np, name)) for name in ("sum", "prod", "mean", "median", "min", "max")},
     **{
-        name: lambda x, function=getattr(np, name): function(_as_number(x))  # type: ignore[misc]
+        name: _elementwise(getattr(np, name))
         for name in ("abs", "sqrt", "exp", "expm1", "log1p", "log2", "log10", "floor", "sign", "sin", "cos")
     },
 }
@@ -203,7 +211,9 @@ def evaluate(node: Node, scope: Mapping[str, Any] | None = None) -> Any:
         raise node.span.error(f"There is no function {node.name!r}.{suggestion(node.name, FUNCTIONS)}")
     pairs = [(key, evaluate(arg, scope)) for key, arg in zip(node.keywords, node.args, strict=True)]
     positional = [value for key, value in pairs if key is None]
-    named = {key if node.name in ("c", "list") else key.replace(".", "_"): value for key, value in pairs if key}
+    named = {
+        key if node.name in ("c", "list") else key.replace(".", "_"): value for key, value in pairs if key
+    }
     try:
         with np.errstate(all="ignore"):
             return _simplified(FUNCTIONS[node.name](*positional, **named))
@@ -217,6 +227,7 @@ def _simplified(value: Any) -> Any:
     """R does not tell 2 from 2.0, but positions and counts must be integers here."""
     if not isinstance(value, np.ndarray | np.generic):
         return value
+    value = np.asarray(value)
     if value.dtype.kind == "f" and (np.abs(value) < 2**53).all() and (value == np.round(value)).all():
         value = value.astype(np.int64)
     return value.item() if value.ndim == 0 else value

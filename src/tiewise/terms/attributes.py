@@ -55,7 +55,9 @@ def categories(net: Network, attr: Attribute, nodes: slice = ALL_NODES) -> Facto
         columns = _columns(net, attr, nodes)
     values, *others = columns.values()
     if others:
-        values = reduce(lambda a, b: a + "." + b, (column.astype(object).map(spell) for column in columns.values()))
+        values = reduce(
+            lambda a, b: a + "." + b, (column.astype(object).map(spell) for column in columns.values())
+        )
     found, levels = pd.factorize(values)
     key = list(values.cat.categories).index if values.dtype == "category" else collation_key
     order = sorted(range(len(levels)), key=lambda k: key(levels[k]))
@@ -68,7 +70,7 @@ def numbers(net: Network, attr: Attribute, nodes: slice = ALL_NODES) -> dict[str
     """Each attribute's values by its label, with zeros outside ``nodes``."""
     if isinstance(attr, Collapsed):
         raise FormulaError("needs numbers, and COLLAPSE_SMALLEST gives categories.")
-    found = {}
+    found: dict[str, Floats] = {}
     for label, column in _columns(net, attr, nodes).items():
         if not pd.api.types.is_numeric_dtype(column.infer_objects()):
             raise FormulaError(
@@ -99,7 +101,9 @@ def _columns(net: Network, attr: Any, nodes: slice) -> dict[str, pd.Series]:
     tree = attr.args[-1] if isinstance(attr, Call) and attr.name == "~" else attr
     if isinstance(tree, Name):
         return _columns(net, tree.name, nodes)
-    used = {node.name for node in tree.walk() if isinstance(node, Name)} - (NAMES.keys() - {*net.attribute_names})
+    used = {node.name for node in tree.walk() if isinstance(node, Name)} - (
+        NAMES.keys() - {*net.attribute_names}
+    )
     scope = {name: net.attribute(name).iloc[nodes] for name in sorted(used)}
     # A comparison would turn a missing value into FALSE, unless the expression itself deals with them.
     if not any(isinstance(node, Call) and node.name == "is.na" for node in tree.walk()):

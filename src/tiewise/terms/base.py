@@ -23,7 +23,9 @@ class Kind(enum.Flag):
 
     @classmethod
     def of(cls, net: Network) -> "Kind":
-        return cls.BIPARTITE if net.bipartite is not None else cls.DIRECTED if net.directed else cls.UNDIRECTED
+        return (
+            cls.BIPARTITE if net.bipartite is not None else cls.DIRECTED if net.directed else cls.UNDIRECTED
+        )
 
     def __str__(self) -> str:
         words = {"UNDIRECTED": "undirected one-mode", "DIRECTED": "directed", "BIPARTITE": "two-mode"}
@@ -108,11 +110,15 @@ class Term:
         try:
             if Kind.of(net) not in self.applies_to:
                 remedy = f"Use {self.instead} instead." if self.instead else "Leave it out."
-                raise FormulaError(f"needs {self.applies_to} networks, and this one is {Kind.of(net)}. {remedy}")
+                raise FormulaError(
+                    f"needs {self.applies_to} networks, and this one is {Kind.of(net)}. {remedy}"
+                )
             bound = self.bind(net)
             blocks = [bound] if isinstance(bound, Statistics) else list(bound)
             if not any(block.width for block in blocks):
-                raise FormulaError("gives no statistics on this network. Select more levels, or leave it out.")
+                raise FormulaError(
+                    "gives no statistics on this network. Select more levels, or leave it out."
+                )
         except (DataError, FormulaError) as error:
             message = f"{self.name}: {error}"
             if self.span and not message.endswith("^"):

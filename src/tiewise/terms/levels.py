@@ -26,7 +26,9 @@ def collation_key(value: Any) -> tuple[Any, ...]:
     return (1, ranks, text.casefold(), text.swapcase())
 
 
-def choose(names: Sequence[str], levels: Levels, sizes: Ints | None = None, argument: str = "levels") -> list[int]:
+def choose(
+    names: Sequence[str], levels: Levels, sizes: Ints | None = None, argument: str = "levels"
+) -> list[int]:
     """Which of the sorted levels are chosen, in the order asked for, counted from 0.
 
     Positive numbers are positions from 1, negative ones drop positions, text and ``I(...)`` give values,
@@ -61,7 +63,9 @@ def _place_of(name: str, names: Sequence[str], argument: str) -> int:
 
 def _by_position(items: list[Any], names: Sequence[str], argument: str) -> list[int]:
     if not all(isinstance(item, Real) and item == item // 1 for item in items):
-        raise FormulaError(f"{argument}= takes positions, names or logical values. To give values, use I(...).")
+        raise FormulaError(
+            f"{argument}= takes positions, names or logical values. To give values, use I(...)."
+        )
     positions = [int(item) for item in items if item != 0]
     if any(abs(position) > len(names) for position in positions):
         raise FormulaError(
@@ -71,7 +75,9 @@ def _by_position(items: list[Any], names: Sequence[str], argument: str) -> list[
     if all(position > 0 for position in positions):
         return _distinct([position - 1 for position in positions], argument)
     if any(position > 0 for position in positions):
-        raise FormulaError(f"{argument}= mixes positive and negative positions. Either keep levels or drop them.")
+        raise FormulaError(
+            f"{argument}= mixes positive and negative positions. Either keep levels or drop them."
+        )
     dropped = set(positions)
     return [k for k in range(len(names)) if -(k + 1) not in dropped]
 

@@ -86,7 +86,9 @@ def _matched_arguments(call: Call, definition: type[Term]) -> list[tuple["datacl
         if keyword is not None:
             spelling = keyword.rstrip("_").replace("_", ".")
             spelling = "attr" if spelling == "attrname" and spelling not in fields else spelling
-            found = [spelling] if spelling in fields else [name for name in fields if name.startswith(spelling)]
+            found = (
+                [spelling] if spelling in fields else [name for name in fields if name.startswith(spelling)]
+            )
             if len(found) != 1:
                 hint = suggestion(keyword, fields)
                 raise node.span.error(f"{call.name} has no argument {keyword!r}.{hint} {usage}")

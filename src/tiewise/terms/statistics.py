@@ -122,7 +122,9 @@ class Statistics:
     def renamed(self, rename: Callable[[str], str]) -> "Statistics":
         """With new names for the statistics and the parameters."""
         block = self.changed(lambda plain: replace(plain, names=[*map(rename, plain.names)]))
-        return replace(block, curve=block.curve and replace(block.curve, names=[*map(rename, self.parameters)]))
+        return replace(
+            block, curve=block.curve and replace(block.curve, names=[*map(rename, self.parameters)])
+        )
 
     def changed(self, change: Callable[["Statistics"], "Statistics"]) -> "Statistics":
         """Apply a change that keeps the statistics' number and order, to a curved term's tangents too."""
@@ -157,3 +159,10 @@ def joined(blocks: Sequence[Statistics], attribute: str) -> Floats:
     """One of the blocks' per-statistic attributes, as a single vector."""
     parts = [np.broadcast_to(getattr(block, attribute), block.width) for block in blocks]
     return np.concatenate([np.zeros(0), *parts])
+
+
+def keys_of(blocks: Sequence[Statistics]) -> list[Floats | Ints] | None:
+    """The node values that decide all the blocks' changes, or ``None`` if those do not suffice."""
+    if all(block.independent and block.keys is not None for block in blocks):
+        return [key for block in blocks for key in block.keys or ()]
+    return None

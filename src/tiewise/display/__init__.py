@@ -1,0 +1,1 @@
+"""Frames to text. Nothing here knows about models."""

@@ -1,0 +1,1 @@
+"""Find coefficients, their uncertainty and the log-likelihood of a bound model."""

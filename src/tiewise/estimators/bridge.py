@@ -1,0 +1,158 @@
+r"""The log-likelihood of a dependent model, by path sampling.
+
+Along the straight path from coefficients whose log-likelihood is known to the estimate, the slope is the mean of
+a statistic and the second derivative is minus its variance. The trapezoid rule with the Euler-Maclaurin correction
+uses both, and its error falls with the fourth power of the spacing. A first pass places the points, and a second
+spends its draws where they cut the variance most.
+"""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from tiewise.arrays import Floats
+from tiewise.estimators.likelihood import Likelihood, Samples
+from tiewise.model.model import Linear
+from tiewise.sampling.runner import Runner
+from tiewise.sampling.sample import variance_of_mean
+from tiewise.terms.statistics import joined
+
+# The standard error aimed at. It is less where that is cheap, and more where the path is very long: lengths are
+# in standard deviations of the slope, and the cost goes with the square of length over error.
+ERROR = 0.14
+LEAST_EFFORT, MOST_EFFORT = 35**2, 105**2
+TRIAL_SIZE = 40
+LONGEST_GAP = 2.5
+MOST_POINTS = 64
+
+
+@dataclass(frozen=True)
+class _Station:
+    """A point on the path. ``series`` holds the free and the given draws of the statistic that gives the slope."""
+
+    samples: Samples
+    series: tuple[Floats, Floats]
+
+    @property
+    def slope(self) -> float:
+        return float(self.series[1].mean() - self.series[0].mean())
+
+    @property
+    def variance(self) -> float:
+        return float(self.series[0].var() - self.series[1].var())
+
+    def noise(self, of_slope: float, of_variance: float) -> float:
+        """The Monte Carlo variance of a weighted sum of the two."""
+        centred = [draws - draws.mean() for draws in self.series]
+        return sum(variance_of_mean(of_variance * draws**2 - of_slope * draws).item() for draws in centred)
+
+
+def difference(
+    linear: Linear,
+    start: Floats,
+    likelihood: Likelihood,
+    runner: Runner,
+    points: int | None,
+    draws: int | None,
+) -> tuple[float, float]:
+    """The log-likelihood at ``linear`` minus that at the coefficients ``start``, and its standard error.
+
+    ``points`` fixes the number of equal gaps, and ``draws`` the least number of draws at each point.
+    """
+    linear, tail, tail_variance = _made_finite(linear, start, likelihood)
+    moving = linear.coef != start
+    direction = np.subtract(linear.coef, start, where=moving, out=np.zeros(len(start)))
+
+    def station(samples: Samples) -> _Station:
+        free, given = ((sample.draws - samples.given.mean) @ direction[:, None] for sample in samples)
+        return _Station(samples, (free, given))
+
+    def visit(place: float, size: float, least_draws: int = 0) -> _Station:
+        return station(likelihood.sample(linear._replace(coef=start + place * direction), size, least_draws))
+
+    runner.report("Log-likelihood: placing the path")
+    trial: dict[float, _Station] = {}
+    wanted = list(np.linspace(0, 1, (points or 2) + 1))
+    while wanted:
+        trial |= {place: visit(place, TRIAL_SIZE) for place in sorted(wanted, reverse=True)}
+        wanted = [] if points or len(trial) >= MOST_POINTS else _midpoints_wanted(trial)
+    places = sorted(trial)
+    weights = _weights(np.array(places))
+    sizes = _allocated([trial[place] for place in places], weights, _length(trial))
+
+    total, variance = tail, tail_variance
+    for k in reversed(range(len(places))):
+        runner.report(f"Log-likelihood: point {len(places) - k} of {len(places)}")
+        found = visit(places[k], TRIAL_SIZE if draws else sizes[k], draws or 0)
+        if draws:
+            found = station(likelihood.extend(found.samples, draws / 2, draws))
+        total += weights[k] @ [found.slope, found.variance]
+        variance += found.noise(*weights[k])
+    return float(total), float(np.sqrt(variance))
+
+
+def _weights(places: Floats) -> Floats:
+    """Of each point's slope and variance in the corrected trapezoid rule."""
+    gaps = np.pad(np.diff(places), 1)
+    return np.column_stack([(gaps[:-1] + gaps[1:]) / 2, (gaps[:-1] ** 2 - gaps[1:] ** 2) / 12])
+
+
+def _gap_lengths(trial: dict[float, _Station]) -> dict[tuple[float, float], float]:
+    return {
+        (a, b): np.sqrt((b - a) * abs(trial[a].slope - trial[b].slope)) for a, b in pairwise(sorted(trial))
+    }
+
+
+def _length(trial: dict[float, _Station]) -> float:
+    return sum(_gap_lengths(trial).values())
+
+
+def _midpoints_wanted(trial: dict[float, _Station]) -> list[float]:
+    """Split gaps that are long, or over which the variance changes so fast that the rule would be biased."""
+    longest = max(LONGEST_GAP, _length(trial) / 12)
+    wanted = []
+    for (a, b), length in _gap_lengths(trial).items():
+        low, high = sorted(trial[place].series[0].var() * (b - a) ** 2 + 1e-3 for place in (a, b))
+        bias = (high - low) * np.log(high / low) ** 2 / 720  # exact if the variance grows exponentially
+        if max(length, np.sqrt(high)) > longest or bias > 0.001 * longest:
+            wanted.append((a + b) / 2)
+    return wanted
+
+
+def _allocated(stations: list[_Station], weights: Floats, length: float) -> Floats:
+    """The effective sizes that reach the error aimed at with the fewest proposals."""
+    sizes = np.array([station.samples.free.size for station in stations])
+    spreads = np.sqrt([station.noise(*pair) for station, pair in zip(stations, weights, strict=True)] * sizes)
+    costs = np.sqrt(
+        [len(station.samples.free.flat) * station.samples.free.interval for station in stations] / sizes
+    )
+    error = max(np.clip(ERROR, length / MOST_EFFORT**0.5, length / LEAST_EFFORT**0.5), 0.03)
+    return np.maximum(spreads / costs * (spreads @ costs) / error**2, TRIAL_SIZE)
+
+
+def _made_finite(linear: Linear, start: Floats, likelihood: Likelihood) -> tuple[Linear, float, float]:
+    """No path reaches an infinite coefficient. But that model is a finite one conditioned on the statistic's
+    bound, so the log-likelihoods differ by the log of that event's probability, which is returned with its variance."""
+    infinite = np.isinf(linear.coef) & np.isfinite(start)
+    if not infinite.any():
+        return linear, 0.0, 0.0
+    bounds = np.where(linear.coef < 0, joined(linear.blocks, "lower"), joined(linear.blocks, "upper"))[
+        infinite
+    ]
+
+    def at_bound(samples: Samples) -> list[Floats]:
+        values = np.where(np.isfinite(bounds), bounds, samples.given.mean[infinite])
+        return [
+            np.isclose(s.draws[..., infinite], values, atol=1e-7).all(axis=2, keepdims=True) * 1.0
+            for s in samples
+        ]
+
+    for size in 2.0 * 1.5 ** np.arange(12):
+        finite = linear._replace(coef=np.where(infinite, np.sign(linear.coef) * size, linear.coef))
+        samples = likelihood.sample(finite, TRIAL_SIZE)
+        if at_bound(samples)[0].mean() > 0.6:
+            break
+    free, given = at_bound(likelihood.extend(samples, 1000))
+    variance = sum(variance_of_mean(hits).item() / hits.mean() ** 2 for hits in (free, given))
+    return finite, np.log(given.mean() / free.mean()), variance

@@ -1,0 +1,31 @@
+"""What an estimator hands back."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from tiewise.arrays import Floats
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """Every parameter, and the uncertainty of the free ones.
+
+    Attributes
+    ----------
+    cov
+        Monte Carlo error included.
+    mc_variance
+        The Monte Carlo part of its diagonal.
+    errors
+        How the standard errors were found, in a few words.
+    """
+
+    theta: Floats
+    cov: Floats
+    errors: str = "inverse information"
+    mc_variance: Floats | float = 0.0
+    loglik: float = np.nan
+    loglik_se: float = 0.0
+    iterations: int = 0
+    notes: list[str] = field(default_factory=list)

@@ -1,0 +1,68 @@
+"""The two samples from which a likelihood's slope and curvature follow."""
+
+from functools import lru_cache
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from tiewise.model.evaluator import Evaluator
+from tiewise.model.model import Linear
+from tiewise.model.space import Space
+from tiewise.sampling.runner import Runner
+from tiewise.sampling.sample import Sample
+from tiewise.sampling.sampler import Sampler, ties_allowed
+from tiewise.terms.statistics import Statistics
+
+
+class Samples(NamedTuple):
+    """The slope is the mean of ``given`` minus that of ``free``, and the information the reverse in covariance."""
+
+    free: Sample
+    given: Sample  # with the observed dyads held: simply the observed statistics if all dyads are observed
+
+
+class Likelihood(Protocol):
+    """All that Monte Carlo estimation and path sampling ask of a family. Sizes are effective sample sizes."""
+
+    def sample(self, linear: Linear, size: float, least_draws: int = 0) -> Samples:
+        """Burn in at new coefficients, and draw. Raises ``ChainTrouble`` if that fails."""
+
+    def extend(self, samples: Samples, size: float, least_draws: int = 0) -> Samples:
+        """Add to the latest samples."""
+
+    def restart(self) -> None:
+        """Go back to the observed network."""
+
+
+class NetworkLikelihood:
+    """The face-value likelihood of one binary network."""
+
+    def __init__(
+        self, space: Space, seed: np.random.SeedSequence, runner: Runner, interval: int | None
+    ) -> None:
+        spaces = [space, space.only(space.unobserved)] if len(space.unobserved) else [space]
+        self._samplers = [
+            Sampler(part, own_seed, runner, ties_allowed(space.net), interval)
+            for part, own_seed in zip(spaces, seed.spawn(2), strict=False)
+        ]
+
+        @lru_cache(1)
+        def observed(blocks: tuple[Statistics, ...]) -> Sample:
+            return Sample.exactly(Evaluator(space.net, blocks).totals(space.net.ties))
+
+        self._observed = observed
+
+    def sample(self, linear: Linear, size: float, least_draws: int = 0) -> Samples:
+        for sampler in self._samplers:
+            sampler.aim(linear.blocks, linear.coef)
+        free, *given = (sampler.sample(size, None, least_draws) for sampler in self._samplers)
+        return Samples(free, given[0] if given else self._observed(linear.blocks))
+
+    def extend(self, samples: Samples, size: float, least_draws: int = 0) -> Samples:
+        pairs = zip(self._samplers, samples, strict=False)
+        free, *given = (sampler.sample(size, earlier, least_draws) for sampler, earlier in pairs)
+        return Samples(free, given[0] if given else samples.given)
+
+    def restart(self) -> None:
+        for sampler in self._samplers:
+            sampler.restart()

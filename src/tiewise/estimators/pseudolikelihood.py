@@ -1,0 +1,130 @@
+"""Maximum pseudo-likelihood, which is maximum likelihood when the dyads are independent."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from typing import Literal
+
+import numpy as np
+
+from tiewise.arrays import Floats, Ints
+from tiewise.errors import ConvergenceError, NoEstimateError
+from tiewise.estimators.estimate import Estimate
+from tiewise.estimators.logistic import Collinear, Separated, regress
+from tiewise.estimators.screening import Problem, local_design
+from tiewise.estimators.shapes import Shapes
+from tiewise.model.design import Design, Designer
+from tiewise.model.evaluator import Evaluator
+from tiewise.sampling.runner import Runner
+from tiewise.sampling.sampler import ties_allowed
+from tiewise.sampling.simulation import Simulation
+
+Errors = Literal["godambe", "bootstrap", "hessian"]
+
+N_DRAWS = 500
+# Simulated means this many standard deviations from the data describe other networks than the observed one.
+MOST_DRIFT = 4.0
+
+
+def maximise(problem: Problem) -> tuple[Estimate, Floats]:
+    """The estimate with inverse-Hessian errors, and a basis that whitens that Hessian."""
+    if problem.doubt:
+        raise NoEstimateError(
+            f"For the pseudo-likelihood: {problem.doubt} The default, estimate='MLE', may still work."
+        )
+    model, theta, free = problem.model, problem.theta.copy(), problem.free
+    local, offset = local_design(model, problem.design, theta, free)
+    basis, shapes = problem.basis, Shapes(problem)
+    while shapes.any:
+        weights = local.variances(offset)
+        basis = shapes.basis(local.rows, weights, theta)
+        gradient = basis.T @ (local.rows.T @ local.residuals(offset))
+        shapes.check_spread(theta, basis @ basis.T, near=bool(gradient @ gradient < 1))
+        if gradient @ gradient < 1e-10:
+            break
+        step, loglik = shapes.limited(theta, basis @ gradient, basis @ basis.T), local.loglik(offset)
+        for length in 0.5 ** np.arange(30):
+            trial = theta.copy()
+            trial[free] += length * step
+            design = Designer(model.space, model.at(trial).blocks).full(model.net.ties)
+            local, offset = local_design(model, design, trial, free)
+            if local.loglik(offset) >= loglik - 1e-11 * abs(loglik):
+                break
+        theta = trial
+    return Estimate(theta, basis @ basis.T, "inverse Hessian", loglik=local.loglik(offset)), basis
+
+
+def estimate(problem: Problem, errors: Errors, seed: np.random.SeedSequence, runner: Runner) -> Estimate:
+    """For dependent dyads, whose inverse Hessian is too small, the errors come from simulating the fit."""
+    found, basis = maximise(problem)
+    if errors == "hessian" or not basis.size:
+        return found
+    model, theta, net = problem.model, found.theta, problem.model.net
+    linear = model.at(theta)
+    designer, counter = Designer(model.space, linear.blocks), Evaluator(net, linear.blocks, fold=True)
+
+    def local(ties: Ints) -> tuple[Design, Floats]:
+        design, offset = local_design(model, designer.full(ties), theta, problem.free)
+        return replace(design, rows=design.rows @ basis), offset
+
+    def look(ties: Ints) -> tuple[Floats, Floats]:
+        return counter.totals(ties), (_score if errors == "godambe" else _refit)(*local(ties))
+
+    simulation = Simulation(
+        model.space, linear.blocks, linear.coef, seed, runner, most_ties=ties_allowed(net)
+    )
+    with suppress(ConvergenceError):
+        statistics, draws = map(np.array, zip(*simulation.observe(N_DRAWS, look), strict=True))
+        drift = np.abs(statistics.mean(axis=0) - counter.totals(net.ties))
+        usable = draws[np.isfinite(draws).all(axis=1)]
+        if (drift <= MOST_DRIFT * statistics.std(axis=0) + 1e-9).all() and len(usable) > N_DRAWS / 2:
+            lost = (
+                f"{N_DRAWS - len(usable)} of {N_DRAWS} bootstrap networks had no estimate, and are left out."
+            )
+            return replace(
+                found,
+                cov=basis @ np.atleast_2d(np.cov(usable.T)) @ basis.T,
+                errors=f"{'Godambe' if errors == 'godambe' else 'parametric bootstrap'}, from {N_DRAWS} simulations",
+                notes=[lost] * (len(usable) < N_DRAWS),
+            )
+    runner.report("Standard errors from the observed network")
+    changes = designer.evaluator.changes(designer.evaluator.state(net.ties), net.ties)[:, : len(linear.coef)]
+    tied = Design(changes, np.ones(net.n_edges), np.ones(net.n_edges))
+    own = tied.residuals(tied.log_odds(linear.coef))[:, None] * (
+        changes @ linear.jacobian[:, problem.free] @ basis
+    )
+    own *= model.space.is_free(net.ties)[:, None]
+    spread = _score_variance_at(net.ties, own, lambda ties: _score(*local(ties)), seed, runner)
+    note = (
+        "Networks simulated at these coefficients drift far from the data, so the model may be degenerate there. "
+        "The errors are taken from the observed network alone. Check this fit against estimate='MLE'."
+    )
+    return replace(
+        found, cov=basis @ spread @ basis.T, errors="Godambe, from the observed network", notes=[note]
+    )
+
+
+def _score(design: Design, offset: Floats) -> Floats:
+    return design.rows.T @ design.residuals(offset)
+
+
+def _refit(design: Design, offset: Floats) -> Floats:
+    try:
+        return regress(design, offset).coef
+    except (Collinear, Separated):
+        return np.full(design.rows.shape[1], np.nan)
+
+
+def _score_variance_at(
+    ties: Ints, own: Floats, score: Callable[[Ints], Floats], seed: np.random.SeedSequence, runner: Runner
+) -> Floats:
+    """An estimate of the whitened score's variance that needs no simulation.
+
+    Conditioning on all but one dyad shows that the variance is the expected sum, over ties, of the tie's ``own``
+    term in the score times what the score loses with that tie. It is kept at the Hessian's size or more.
+    """
+    picked = np.random.default_rng(seed).permutation(len(ties))[: 2 * N_DRAWS]
+    losses = score(ties) - np.array(runner.map(lambda k: score(np.delete(ties, k, axis=0)), picked))
+    spread = own[picked].T @ losses * (len(ties) / len(picked))
+    values, vectors = np.linalg.eigh((spread + spread.T) / 2)
+    return (vectors * values.clip(min=1)) @ vectors.T

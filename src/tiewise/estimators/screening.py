@@ -1,0 +1,193 @@
+"""Before any sampling: which coefficients are infinite, and whether the others can be estimated at all."""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from tiewise.arrays import Flags, Floats
+from tiewise.errors import DataError, NoEstimateError
+from tiewise.estimators import verdicts
+from tiewise.estimators.logistic import Collinear, Regression, Separated, regress, whitening
+from tiewise.model.design import Design, Designer
+from tiewise.model.dyads import random_dyads
+from tiewise.model.evaluator import Evaluator
+from tiewise.model.model import Model
+from tiewise.terms.statistics import joined
+
+# A start for Monte Carlo estimation needs no more dyads than this.
+DYADS_FOR_A_START = 4_000_000
+
+
+@dataclass(frozen=True)
+class Problem:
+    """A model whose free parameters are identified.
+
+    Attributes
+    ----------
+    theta
+        Every parameter. Offsets and infinite estimates are final, and the rest is the pseudo-likelihood
+        estimate with any decays at their starts, or ``baseline`` if that estimate does not exist.
+    baseline
+        The fit of the dyad-independent terms alone, with the other free coefficients at zero.
+    basis
+        Directions in the free linear parameters, each about one standard error long.
+    infinite
+        Why each infinite estimate is so, by name.
+    doubt
+        Why no pseudo-likelihood estimate exists. Where one does, so does the maximum likelihood estimate.
+    """
+
+    model: Model
+    design: Design
+    theta: Floats
+    baseline: Floats
+    free: Flags
+    basis: Floats
+    infinite: dict[str, str]
+    doubt: NoEstimateError | None
+
+    def names(self, chosen: Flags) -> list[str]:
+        return [name for name, wanted in zip(self.model.names, chosen, strict=True) if wanted]
+
+
+def screen(model: Model, offset_coef: Floats, rng: np.random.Generator, exact: bool) -> Problem:
+    """Unless ``exact``, a large network's design may be a sample of its dyads."""
+    theta = model.of_curves("start", 0.0)
+    theta[model.offsets] = offset_coef
+    designer, ties = Designer(model.space, model.at(theta).blocks), model.net.ties
+    if not exact and designer.n_evaluations > 2 * DYADS_FOR_A_START:
+        # Finding nothing amiss in a sample settles it. Anything else may be due to the dyads left out.
+        with suppress(NoEstimateError):
+            problem = _screen(
+                model, theta.copy(), designer, designer.sampled(ties, DYADS_FOR_A_START, rng), rng
+            )
+            if np.isposinf(problem.theta).sum() == np.isposinf(theta).sum():
+                return problem
+    return _screen(model, theta, designer, designer.full(ties), rng)
+
+
+def _screen(
+    model: Model, theta: Floats, designer: Designer, design: Design, rng: np.random.Generator
+) -> Problem:
+    if not design.trials.sum():
+        raise DataError(
+            "No dyad is free and observed, so there is nothing to fit. A model needs two nodes or more."
+        )
+    independent = model.per_parameter([block.independent for block in model.blocks])
+    _check_offsets(model, theta, design)
+    infinite = _find_infinite(model, theta, design)
+    free = ~model.offsets & np.isfinite(theta)
+    linear = free & ~model.shapes
+    problem = Problem(model, design, theta, theta, free, np.zeros((0, 0)), infinite, None)
+
+    # What rules out an estimate for the independent terms alone rules it out beside any others.
+    alone = np.where(independent | model.shapes, theta, 0)
+    fit = _regress(problem, alone, linear & independent)
+    baseline = theta.copy()
+    baseline[linear & independent] += fit.coef
+    if model.independent:
+        return replace(problem, theta=baseline, baseline=baseline, basis=fit.basis)
+    try:
+        fit = _regress(problem, theta, linear)
+    except NoEstimateError as doubt:
+        basis = _basis_from_other_networks(problem, designer, baseline, linear, rng)
+        return replace(problem, theta=baseline, baseline=baseline, basis=basis, doubt=doubt)
+    estimate = theta.copy()
+    estimate[linear] += fit.coef
+    return replace(problem, theta=estimate, baseline=baseline, basis=fit.basis)
+
+
+def local_design(model: Model, design: Design, theta: Floats, chosen: Flags) -> tuple[Design, Floats]:
+    """The regression for a step from ``theta`` in the chosen parameters, over the dyads left open, and its offset."""
+    linear = model.at(theta)
+    log_odds = design.log_odds(linear.coef)
+    kept = np.isfinite(log_odds)
+    design = design.where(kept)
+    return replace(design, rows=design.rows @ linear.jacobian[:, chosen]), log_odds[kept]
+
+
+def _regress(problem: Problem, theta: Floats, chosen: Flags) -> Regression:
+    return explained_regression(
+        problem.names(chosen), *local_design(problem.model, problem.design, theta, chosen)
+    )
+
+
+def explained_regression(names: list[str], design: Design, offset: Floats) -> Regression:
+    try:
+        return regress(design, offset)
+    except Collinear as found:
+        raise verdicts.unidentified(names, found.relation) from None
+    except Separated as found:
+        why = verdicts.separation(names, found.direction, design)
+        raise verdicts.no_finite_estimate(names, found.direction, why) from None
+
+
+def _check_offsets(model: Model, theta: Floats, design: Design) -> None:
+    for k in np.flatnonzero(np.isinf(theta)):
+        alone = np.where(model.shapes | (np.arange(len(theta)) == k), theta, 0)
+        log_odds = design.log_odds(model.at(alone).coef)
+        broken = (
+            design.ties[log_odds == -np.inf].sum() + (design.trials - design.ties)[log_odds == np.inf].sum()
+        )
+        if broken:
+            raise DataError(
+                f"The coefficient {theta[k]} of {model.names[k]} rules out the observed network, at {broken:,.0f} "
+                "dyads. Give a finite value, or correct those dyads."
+            )
+
+
+def _find_infinite(model: Model, theta: Floats, design: Design) -> dict[str, str]:
+    """Set to infinity each coefficient whose statistic is as small, or as large, as it can be."""
+    blocks = model.at(theta).blocks
+    observed = Evaluator(model.net, blocks).totals(model.net.ties)
+    at_bound = np.isclose(observed, [joined(blocks, "lower"), joined(blocks, "upper")], rtol=1e-12, atol=1e-9)
+    # An unobserved tie might lift a statistic off its bound, and then the likelihood decides.
+    at_bound &= not len(model.space.unobserved) or (joined(blocks, "monotone") > 0) & [[True], [False]]
+    open_dyads = design.where(np.isfinite(design.log_odds(model.at(theta).coef)))
+    reasons, column = {}, 0
+    for (block, place), plain in zip(model.parts(), blocks, strict=True):
+        for k in range(place.start, place.stop) if block.curve is None else ():
+            at = column + k - place.start
+            if model.offsets[k]:
+                continue
+            if block.independent:
+                sign, reason = _extreme_column(open_dyads, at)
+            else:
+                sign = int(at_bound[1, at]) - int(at_bound[0, at])
+                extreme = "largest" if sign > 0 else "smallest"
+                reason = f"the observed value, {observed[at]:g}, is the {extreme} possible"
+            if sign:
+                theta[k], reasons[model.names[k]] = sign * np.inf, reason
+        column += plain.width
+    return reasons
+
+
+def _extreme_column(design: Design, column: int) -> tuple[int, str]:
+    values, gaps = design.rows[:, column], design.trials - design.ties
+    up, down = values > 0, values < 0
+    counted = f"{design.trials[up].sum():,.0f} dyads that it counts"
+    if (up | down).any() and not design.ties[up].any() and not gaps[down].any():
+        return -1, f"its cell is empty: there is no tie among the {counted}"
+    if (up | down).any() and not gaps[up].any() and not design.ties[down].any():
+        return 1, f"its cell is full: there is a tie at each of the {counted}"
+    return 0, ""
+
+
+def _basis_from_other_networks(
+    problem: Problem, designer: Designer, theta: Floats, chosen: Flags, rng: np.random.Generator
+) -> Floats:
+    """A relation among the changes at the observed network may be a coincidence. One that random networks
+    of several densities share is taken to hold everywhere."""
+    model, net = problem.model, problem.model.net
+    designs = [local_design(model, problem.design, theta, chosen)[0]]
+    sizes = np.geomspace(max(net.n_nodes / 4, 1), min(2 * net.n_dyads, 8 * (net.n_nodes + net.n_edges)), 12)
+    for size in sizes.astype(int):
+        ties = net.with_ties(np.unique(random_dyads(net, size, rng), axis=0)).ties
+        designs.append(local_design(model, designer.sampled(ties, 2000, rng), theta, chosen)[0])
+    rows = np.vstack([design.rows for design in designs])
+    weights = [design.trials / design.trials.sum() / (20 if k else 1) for k, design in enumerate(designs)]
+    try:
+        return whitening(rows, np.concatenate(weights) * max(min(net.n_edges, net.n_dyads - net.n_edges), 1))
+    except Collinear as found:
+        raise verdicts.unidentified(problem.names(chosen), found.relation) from None

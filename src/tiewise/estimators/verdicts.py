@@ -1,0 +1,94 @@
+"""Put into words why a model has no estimate, or why the search for it failed."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from tiewise.arrays import Floats
+from tiewise.errors import ConvergenceError, DegeneracyError, NoEstimateError, listing
+from tiewise.model.design import Design
+from tiewise.model.model import Model
+from tiewise.terms.statistics import joined
+
+
+def unidentified(names: Sequence[str], relation: Floats, constrained: bool = False) -> NoEstimateError:
+    *others, last = np.flatnonzero(relation).tolist()
+    where = "every network that the constraints allow" if constrained else "every network on these nodes"
+    if not others:
+        return NoEstimateError(
+            f"{names[last]} is not identified: it has the same value on {where}, since no free dyad changes it. "
+            "Leave it out; levels= drops one level of a term."
+        )
+    factors = {k: -relation[k] / relation[last] for k in others}
+    total = " + ".join(names[k] if np.isclose(f, 1) else f"{f:.6g} * {names[k]}" for k, f in factors.items())
+    return NoEstimateError(
+        f"These terms are linearly dependent, so their effects are not identified. On {where}, up to a constant,\n"
+        f"    {names[last]} = {total.replace('+ -', '- ')}\n"
+        "Leave one of them out; levels= drops one level of a term."
+    )
+
+
+def no_finite_estimate(names: Sequence[str], direction: Floats, why: str) -> NoEstimateError:
+    escapes = [
+        f"{names[k]} runs to {'+' if direction[k] > 0 else '-'}Inf"
+        for k in np.flatnonzero(direction).tolist()
+    ]
+    return NoEstimateError(
+        f"No finite estimate exists: {listing(escapes)}, because {why}. "
+        "Leave out one of these terms, or merge or drop the levels concerned."
+    )
+
+
+def separation(names: Sequence[str], direction: Floats, design: Design) -> str:
+    """Describe the dyads that a direction tells apart perfectly."""
+    moves = design.rows @ direction
+    clauses = []
+    for side, verb in ((moves < -1e-4, "none of the {} has a tie"), (moves > 1e-4, "all of the {} are tied")):
+        if not side.any():
+            continue
+        rows = design.rows[side]
+        marks = {
+            names[k]: rows[0, k]
+            for k in np.flatnonzero(direction).tolist()
+            if np.ptp(rows[:, k]) == 0 and np.ptp(design.rows[:, k]) > 0
+        }
+        described = listing(f"{name} = {value:g}" for name, value in marks.items())
+        clause = verb.format(
+            f"{design.trials[side].sum():,.0f} dyads {'with ' + described if marks else 'at one extreme'}"
+        )
+        between = len(marks) == 1 and described.startswith("nodematch") and described.endswith(" = 0")
+        clauses.append(
+            clause + (" (no tie joins the different groups)" if between and "none" in verb else "")
+        )
+    return " and ".join(clauses)
+
+
+def unidentified_shape(name: str, reason: str, fixed_at: float) -> NoEstimateError:
+    return NoEstimateError(
+        f"{name} is not identified: {reason}. Fix the decay, as in {name.split('.')[0]}({fixed_at:g}, fixed=TRUE), "
+        "and compare a few values by AIC."
+    )
+
+
+def failure(
+    model: Model, theta: Floats, observed: Floats, simulated: Floats, cause: str, degenerate: bool
+) -> ConvergenceError:
+    """The error for a search that stopped at ``theta``, whose last or worst draws had the means ``simulated``."""
+    blocks = model.at(theta).blocks
+    names = [name for block in blocks for name in block.names]
+    table = pd.DataFrame({"observed": observed, "simulated": simulated}, index=names)
+    coef, shown = pd.Series(theta, model.names), table.round(1).to_string(max_rows=20)
+    if not degenerate:
+        advice = "Go on from here with init=error.coef and a larger max_iterations, or simplify the model."
+        return ConvergenceError(f"Estimation did not converge: {cause}.\n\n{shown}\n\n{advice}", coef, table)
+    gaps = np.abs(simulated - observed) / (np.abs(observed) + 1)
+    runaway = names[int(np.argmax(np.where(joined(blocks, "independent"), -1, gaps)))]
+    advice = (
+        "Terms that reward each further triangle or star equally feed on themselves. Replace triangle, ttriple or "
+        "kstar with gwesp(0.25, fixed=TRUE) or gwdegree(0.5, fixed=TRUE), lower a decay, or add homophily terms."
+    )
+    message = (
+        f"The model is degenerate: {cause}. The term that runs away is {runaway}.\n\n{shown}\n\n{advice}"
+    )
+    return DegeneracyError(message, coef, table)

@@ -1,0 +1,238 @@
+"""Exponential-family random graph models of binary networks."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+import numpy as np
+
+from tiewise.arrays import Floats
+from tiewise.data.messages import check_choice
+from tiewise.errors import DataError, listing
+from tiewise.estimators import bridge, mcmle, pseudolikelihood
+from tiewise.estimators.estimate import Estimate
+from tiewise.estimators.likelihood import Likelihood, NetworkLikelihood
+from tiewise.estimators.screening import Problem, screen
+from tiewise.io import as_network
+from tiewise.model.design import Designer
+from tiewise.model.model import Coefficients, Model, by_name
+from tiewise.options import check_between, check_count
+from tiewise.results import process
+from tiewise.results.fit import Fit
+from tiewise.sampling.chain import ChainTrouble
+from tiewise.sampling.runner import Runner, Seed, seed_sequence
+from tiewise.sampling.simulation import Simulation
+from tiewise.terms.reading import FormulaLike
+from tiewise.terms.statistics import joined
+
+Estimator = Literal["MLE", "MPLE"]
+
+
+@dataclass(frozen=True)
+class Ergm:
+    model: Model
+    family = "ERGM"
+
+    def draws(
+        self,
+        theta: Floats,
+        seed: np.random.SeedSequence,
+        runner: Runner,
+        interval: int | None,
+        burnin: int | None,
+    ) -> Simulation:
+        linear = self.model.at(theta)
+        return Simulation(self.model.space, linear.blocks, linear.coef, seed, runner, interval, burnin)
+
+
+def ergm(
+    net: Any,
+    formula: FormulaLike,
+    estimate: Estimator = "MLE",
+    *,
+    offset_coef: Coefficients | None = None,
+    eval_loglik: bool = True,
+    bridges: int | None = None,
+    bridge_samplesize: int | None = None,
+    errors: pseudolikelihood.Errors = "godambe",
+    init: Coefficients | None = None,
+    precision: float = mcmle.Controls.precision,
+    samplesize: int | None = None,
+    interval: int | None = None,
+    max_iterations: int = mcmle.Controls.max_iterations,
+    seed: Seed = None,
+    n_jobs: int | None = None,
+    progress: bool = True,
+) -> Fit:
+    """Fit an exponential-family random graph model.
+
+    Parameters
+    ----------
+    net
+        A :class:`Network`, or a networkx or igraph graph.
+    formula
+        Terms in the syntax of R's ergm, such as ``"edges + nodematch('Grade') + gwesp(0.5, fixed=TRUE)"``.
+    estimate
+        ``"MLE"`` is exact if the dyads are independent, and found by Monte Carlo otherwise. ``"MPLE"`` maximises
+        the pseudo-likelihood.
+    offset_coef
+        The coefficients of the ``offset()`` terms, in order or by name.
+    eval_loglik
+        Whether to estimate a dependent model's log-likelihood, which AIC, BIC and :func:`compare` need.
+    bridges, bridge_samplesize
+        The number of gaps in the log-likelihood's path, and of draws at each point. Both adapt by default.
+    errors
+        The standard errors of a dependent model's MPLE: ``"godambe"``, ``"bootstrap"`` (parametric), or the
+        inverse ``"hessian"``, which is too small.
+    init
+        Starting coefficients, in order or by name. Those left out start at the MPLE.
+    precision
+        The largest Monte Carlo error of any coefficient, as a share of its standard error.
+    samplesize, interval
+        The least number of draws in each iteration, and the proposals between draws. Both adapt by default.
+    max_iterations
+        When to give up with a :class:`ConvergenceError`.
+    seed
+        One seed gives one result, whatever ``n_jobs`` is.
+    n_jobs
+        How many cores to use. The default is all.
+    progress
+        Whether a fit that takes over two seconds shows how far it has come.
+
+    Raises
+    ------
+    NoEstimateError
+        If terms are linearly dependent, or no finite estimate exists.
+    ConvergenceError
+        If estimation fails; a :class:`DegeneracyError` if the model is to blame.
+
+    Examples
+    --------
+    >>> ergm(mesa, "edges + nodematch('Grade')").coef.round(3).to_dict()
+    {'edges': -6.034, 'nodematch.Grade': 2.831}
+    """
+    check_choice("estimate", estimate, Estimator)
+    check_choice("errors", errors, pseudolikelihood.Errors)
+    check_between(0.0005, 1, precision=precision)
+    counts = {
+        "bridges": bridges,
+        "bridge_samplesize": bridge_samplesize,
+        "samplesize": samplesize,
+        "interval": interval,
+        "max_iterations": max_iterations,
+    }
+    check_count(**counts)
+    model, root = Model.bind(as_network(net), formula), seed_sequence(seed)
+    start = None if init is None else by_name(init, model.names, "init", partial=True)
+    screen_seed, chain_seed = root.spawn(2)
+    exact = model.independent or estimate == "MPLE"
+    with Runner(n_jobs, progress) as runner:
+        problem = screen(model, _offsets(model, offset_coef), np.random.default_rng(screen_seed), exact)
+        if model.independent:
+            found, method = pseudolikelihood.maximise(problem)[0], "exact MLE"
+        elif estimate == "MPLE":
+            found, method = pseudolikelihood.estimate(problem, errors, chain_seed, runner), "MPLE"
+        else:
+            likelihood = NetworkLikelihood(model.space, chain_seed, runner, interval)
+            controls = mcmle.Controls(precision, samplesize or 0, max_iterations)
+            found, method = mcmle.estimate(problem, start, likelihood, controls, runner), "Monte Carlo MLE"
+            if eval_loglik:
+                found = _with_loglik(found, problem, likelihood, runner, bridges, bridge_samplesize)
+    n_obs = model.space.n_observed
+    decided = np.isinf(problem.design.log_odds(model.at(problem.theta).coef))
+    return Fit(
+        process=Ergm(model),
+        estimate=found,
+        method=method,
+        likelihood="pseudo" if method == "MPLE" else "true",
+        n_obs=n_obs,
+        n_bic=n_obs - int(model.independent * problem.design.trials[decided].sum()),
+        infinite=problem.infinite,
+        seed=int(root.entropy),  # type: ignore[arg-type]
+        settings={"estimate": estimate, "errors": errors, "precision": precision, **counts},
+    )
+
+
+def _offsets(model: Model, offset_coef: Coefficients | None) -> Floats:
+    names = [name for name, given in zip(model.names, model.offsets, strict=True) if given]
+    if names and offset_coef is None:
+        raise DataError(f"The formula has offsets. Give offset_coef= a value for {listing(names)}.")
+    if not names and offset_coef is not None and np.asarray(offset_coef).size:
+        raise DataError("offset_coef= is given, but the formula has no offset(...) term.")
+    return by_name([] if offset_coef is None else offset_coef, names, "offset_coef")
+
+
+def _with_loglik(
+    found: Estimate,
+    problem: Problem,
+    likelihood: Likelihood,
+    runner: Runner,
+    points: int | None,
+    draws: int | None,
+) -> Estimate:
+    """Bridge from the fit of the independent terms alone, whose log-likelihood is exact."""
+    model = problem.model
+    linear = model.at(found.theta)
+    independent = joined(linear.blocks, "independent") > 0
+    start = np.where(independent, model.at(np.where(model.shapes, found.theta, problem.baseline)).coef, 0)
+    design = Designer(model.space, [block for block in linear.blocks if block.independent]).full(
+        model.net.ties
+    )
+    log_odds = design.log_odds(start[independent])
+    known = design.where(np.isfinite(log_odds)).loglik(log_odds[np.isfinite(log_odds)])
+    try:
+        gain, error = bridge.difference(linear, start, likelihood, runner, points, draws)
+    except ChainTrouble:
+        note = (
+            "The log-likelihood could not be estimated: on the way to the estimate the chains ran away or stuck. "
+            "The model is close to degenerate, so check its simulations before relying on it."
+        )
+        return replace(found, notes=[*found.notes, note])
+    return replace(found, loglik=known + gain, loglik_se=error)
+
+
+def simulate(
+    net: Any,
+    formula: FormulaLike,
+    coef: Coefficients,
+    nsim: int = 1,
+    output: process.Output = "network",
+    monitor: FormulaLike | None = None,
+    *,
+    interval: int | None = None,
+    burnin: int | None = None,
+    seed: Seed = None,
+    n_jobs: int | None = None,
+    progress: bool = True,
+) -> Any:
+    """Draw networks from an ERGM on the nodes of ``net``.
+
+    Parameters
+    ----------
+    coef
+        One for each parameter, offsets included, in order or by name.
+    output
+        ``"network"`` gives a list of networks, and ``"stats"`` a frame of statistics with one row a draw.
+    monitor
+        A formula of further statistics for that frame.
+    interval, burnin
+        The proposals between draws, and before the first. By default a trial run sets both so that the draws
+        are nearly independent of each other and of ``net``. Independent dyads are drawn directly and need neither.
+
+    Examples
+    --------
+    >>> simulate(flomarriage, "edges + triangle", [-1.7, 0.2], 100, "stats", monitor="isolates", seed=1).shape
+    (100, 3)
+    """
+    model = Model.bind(as_network(net), formula)
+    return process.simulate(
+        Ergm(model),
+        by_name(coef, model.names, "coef"),
+        nsim,
+        output,
+        monitor,
+        interval=interval,
+        burnin=burnin,
+        seed=seed,
+        n_jobs=n_jobs,
+        progress=progress,
+    )

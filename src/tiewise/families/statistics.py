@@ -1,0 +1,61 @@
+"""A formula's statistics on a network, without fitting anything."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tiewise.arrays import Ints
+from tiewise.data.limits import check_matrix_size
+from tiewise.data.network import Network
+from tiewise.errors import DataError, listing
+from tiewise.io import as_network
+from tiewise.model.dyads import all_dyads
+from tiewise.model.evaluator import Evaluator
+from tiewise.model.model import Model
+from tiewise.terms.reading import FormulaLike
+
+
+def summary_stats(net: Any, formula: FormulaLike) -> pd.Series:
+    """Count a formula's statistics. Unobserved dyads count as absent.
+
+    >>> summary_stats(mesa, "edges + nodematch('Grade') + triangle").to_dict()
+    {'edges': 203.0, 'nodematch.Grade': 163.0, 'triangle': 62.0}
+    """
+    model = Model.bind(as_network(net), formula)
+    totals = Evaluator(model.net, model.blocks).totals(model.net.ties)
+    return model.listed(totals[None]).iloc[0].rename(None)
+
+
+def change_stats(net: Any, formula: FormulaLike, dyads: Iterable[Any] | None = None) -> pd.DataFrame:
+    """For each dyad, the statistics with its tie minus those without it, the rest being as observed.
+
+    ``dyads`` holds pairs of node ids, and defaults to all dyads. They index the frame.
+
+    >>> change_stats(mesa, "edges + triangle", [(1, 2), (1, 3)]).to_numpy().tolist()
+    [[1.0, 2.0], [1.0, 0.0]]
+    """
+    model = Model.bind(as_network(net), formula)
+    network, evaluator = model.net, Evaluator(model.net, model.blocks)
+    if dyads is None:
+        check_matrix_size(
+            (network.n_dyads, len(evaluator.slots)), "The result", "List the dyads that you need."
+        )
+    pairs = all_dyads(network) if dyads is None else dyad_positions(network, dyads)
+    changes = evaluator.changes(evaluator.state(network.ties), pairs if network.directed else np.sort(pairs))
+    return model.listed(changes).set_axis(pd.MultiIndex.from_frame(network.named(pairs)))
+
+
+def dyad_positions(net: Network, dyads: Iterable[Any]) -> Ints:
+    """Pairs of ids as pairs of positions, each a dyad of the network."""
+    rows = list(dyads.iloc[:, :2].itertuples(index=False) if isinstance(dyads, pd.DataFrame) else dyads)
+    if any(isinstance(row, str) or not hasattr(row, "__len__") or len(row) != 2 for row in rows):
+        raise DataError("dyads= takes pairs of node ids, as in [(1, 2), (1, 3)].")
+    pairs = net.positions([node for row in rows for node in row]).reshape(-1, 2)
+    sides = pairs if net.bipartite is None else pairs < net.bipartite
+    if (impossible := sides[:, 0] == sides[:, 1]).any():
+        what = "a node with itself" if net.bipartite is None else "two nodes of one mode"
+        shown = listing(tuple(rows[k]) for k in np.flatnonzero(impossible))
+        raise DataError(f"These pairs join {what}, so they are not dyads: {shown}.")
+    return pairs

@@ -1,0 +1,1 @@
+"""A formula bound to a network: its parameters, the networks that it ranges over, and its program."""

@@ -1,0 +1,72 @@
+"""List dyads, or classes of dyads that are alike, in pieces of bounded size."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from tiewise.arrays import Floats, Ints
+from tiewise.data.network import Network
+
+PIECE = 1 << 18
+
+
+class Classes:
+    """Nodes that agree in every key, and in their mode. Without keys, each node is a class of its own."""
+
+    def __init__(self, net: Network, keys: Iterable[Floats | Ints] | None) -> None:
+        self.net = net
+        codes = np.arange(net.n_nodes)
+        if keys is not None:
+            codes = (codes >= (net.bipartite or 0)).astype(np.int64)
+            for key in [codes, *keys]:
+                _, levels = np.unique(key, return_inverse=True)
+                _, codes = np.unique(codes * net.n_nodes + levels, return_inverse=True)
+        self.codes = codes.astype(np.int32)
+        self.sizes = np.bincount(codes)
+        self.members = np.argsort(codes, kind="stable").astype(np.int32)
+        self.starts = self.sizes.cumsum() - self.sizes
+        self.n_first_mode = len(np.unique(codes[: net.bipartite or 0]))
+
+    def __len__(self) -> int:
+        return len(self.sizes)
+
+    def cells(self) -> Iterator[tuple[Ints, Ints]]:
+        """The pairs of classes that hold any dyad, each once."""
+        count, split = len(self), self.n_first_mode
+        rows_at_once = max(1, PIECE // max(count, 1))
+        for first in range(0, split or count, rows_at_once):
+            rows = np.arange(first, min(first + rows_at_once, split or count))[:, None]
+            columns = np.arange(count)
+            wanted = (columns != rows) | (self.sizes[rows] > 1)
+            wanted &= columns >= (split if split or self.net.directed else rows)
+            tails, heads = np.nonzero(wanted)
+            yield tails + first, heads
+
+    def example(self, tails: Ints, heads: Ints) -> Ints:
+        """One dyad from each cell."""
+        i, j = self.members[self.starts[tails]], self.members[self.starts[heads] + (tails == heads)]
+        return np.column_stack([i, j] if self.net.directed else [np.minimum(i, j), np.maximum(i, j)])
+
+    def n_dyads(self, tails: Ints, heads: Ints) -> Ints:
+        same = tails == heads
+        counts: Ints = self.sizes[tails] * (self.sizes[heads] - same)
+        return counts if self.net.directed else counts >> same
+
+
+def dyads_in_pieces(net: Network) -> Iterator[Ints]:
+    """Every dyad, sorted by tail and then by head."""
+    for tails, heads in Classes(net, None).cells():
+        yield np.column_stack([tails, heads]).astype(np.int32)
+
+
+def all_dyads(net: Network) -> Ints:
+    return np.concatenate([np.empty((0, 2), np.int32), *dyads_in_pieces(net)])
+
+
+def random_dyads(net: Network, count: int, rng: np.random.Generator) -> Ints:
+    """Dyads drawn uniformly, with replacement."""
+    n, split = net.n_nodes, net.bipartite
+    tails = rng.integers(split or n, size=count)
+    heads = rng.integers(split, n, size=count) if split else (tails + rng.integers(1, n, size=count)) % n
+    dyads = np.column_stack([tails, heads]).astype(np.int32)
+    return dyads if net.directed else np.sort(dyads, axis=1)

@@ -1,0 +1,133 @@
+"""Compute statistics and their changes on any network with the same nodes."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from tiewise.arrays import Floats, Ints
+from tiewise.data.network import Network
+from tiewise.engine.dyads import read_changes, toggle_dyads
+from tiewise.engine.graph import new_graph
+from tiewise.engine.jit import buffer
+from tiewise.engine.program import ADDRESS, CHANGE, KIND, STEP, Program, State
+from tiewise.model.dyads import PIECE, Classes
+from tiewise.model.layout import Layout
+from tiewise.terms.statistics import Statistics, View, joined, keys_of
+
+# A folded table must stay quick to rebuild, and near enough to the processor's cache to beat the kernels.
+MOST_CELLS = 1 << 17
+MOST_FOLDED_VALUES = 1 << 22
+
+
+class Evaluator:
+    """Blocks of statistics as a program. With ``fold``, dyad-independent ones become a table where that fits.
+
+    Attributes
+    ----------
+    slots
+        Where each statistic stands among a state's totals.
+    columns
+        Where it stands in a row of changes, and in a vector of the shown and then the folded coefficients.
+    """
+
+    def __init__(self, net: Network, blocks: Sequence[Statistics], fold: bool = False) -> None:
+        self.net, self.blocks = net, blocks
+        folded, self.classes = _choose_folded(net, blocks if fold else ())
+        stepped = [block for block in blocks if block not in folded]
+        layout = Layout(stepped)
+        steps = np.array(layout.steps, np.int64).reshape(-1, STEP)
+        steps[:, ADDRESS] = [kernel.address if kernel else 0 for kernel in layout.kernels]
+        n_shown, n_stepped = sum(block.width for block in stepped), len(layout.empty)
+        self.program = Program(
+            steps=steps.ravel(),
+            data=np.concatenate([np.zeros(1), *layout.data], dtype=float)[1:],
+            nested=bool((steps[:, KIND] != CHANGE).any()),
+            n_stepped=n_stepped,
+            n_shown=n_shown,
+            classes=self.classes.codes,
+            n_classes=len(self.classes),
+            rows=_folded_rows(net, folded, self.classes),
+        )
+        is_folded = [block in folded for block in blocks for _ in block.names]
+        self.columns = np.argsort(np.argsort(is_folded, kind="stable"))
+        self.slots = self.columns + (n_stepped - n_shown) * (self.columns >= n_shown)
+        self._shapes: list[Network | View] = [net, *layout.views]
+        self._empty = np.concatenate([layout.empty, joined(folded, "empty")])
+
+    def state(self, ties: Ints) -> State:
+        """A fresh state that holds the given ties."""
+        graphs = [new_graph(shape.n_nodes, shape.directed, shape.bipartite or 0) for shape in self._shapes]
+        arena = np.zeros(
+            (len(graphs), max(map(len, graphs)) + 24 * self.net.n_nodes + 8 * len(ties) + 64), np.int32
+        )
+        for row, graph in zip(arena, graphs, strict=True):
+            row[: len(graph)] = graph
+        totals, change, after = (padded(self._empty) for _ in range(3))
+        ends = padded(np.zeros(3 * len(graphs), np.int64))
+        return self.toggled(State(arena, totals, change, after, ends), ties)
+
+    def toggled(self, state: State, dyads: Ints) -> State:
+        """Toggle dyads in order. Use the state returned, which may have had to grow."""
+        dyads, done = buffer(dyads, np.int32), 0
+        while done < len(dyads):
+            piece = dyads[done : done + PIECE // 8]
+            count = toggle_dyads(self.program, state, piece)
+            state = state if count == len(piece) else grown(state)
+            done += count
+        return state
+
+    def totals(self, ties: Ints) -> Floats:
+        """The statistics of the network with these ties."""
+        return self.state(ties).totals[self.slots]
+
+    def changes(self, state: State, dyads: Ints) -> Floats:
+        """For each dyad, the statistics with its tie minus those without it."""
+        out = np.empty((len(dyads), len(self.columns)))
+        for start in range(0, len(dyads), PIECE):
+            piece = slice(start, start + PIECE)
+            read_changes(self.program, state, buffer(dyads[piece], np.int32), out[piece])
+        return out[:, self.columns]
+
+
+def grown(state: State) -> State:
+    """The same state with more room for ties."""
+    return state._replace(graphs=np.pad(state.graphs, [(0, 0), (0, state.graphs.shape[1] // 4 * 2)]))
+
+
+def padded(values: np.ndarray) -> np.ndarray:
+    """A copy on cache lines of its own: chains on different cores write to theirs at every step."""
+    space = np.zeros(len(values) + 32, values.dtype)
+    space[16:-16] = values
+    return space[16:-16]
+
+
+def _choose_folded(net: Network, blocks: Sequence[Statistics]) -> tuple[list[Statistics], Classes]:
+    """Fold the blocks with the fewest classes first, for as long as the table stays small."""
+
+    def classes_of(chosen: Sequence[Statistics]) -> Classes:
+        return Classes(net, keys_of(chosen))
+
+    def fits(chosen: Sequence[Statistics], classes: Classes) -> bool:
+        cells = len(classes) ** 2
+        return cells <= MOST_CELLS and cells * sum(block.width for block in chosen) <= MOST_FOLDED_VALUES
+
+    candidates = [block for block in blocks if block.independent]
+    if not fits(candidates, classes := classes_of(candidates)):
+        folded: list[Statistics] = []
+        for block in sorted(candidates, key=lambda block: len(classes_of([block]))):
+            if fits([*folded, block], classes_of([*folded, block])):
+                folded.append(block)
+        candidates, classes = [block for block in blocks if block in folded], classes_of(folded)
+    return candidates, classes
+
+
+def _folded_rows(net: Network, blocks: Sequence[Statistics], classes: Classes) -> Floats:
+    rows = np.zeros((len(classes), len(classes), sum(block.width for block in blocks)))
+    if blocks:
+        evaluator = Evaluator(net, blocks)
+        empty = evaluator.state(net.ties[:0])
+        for tails, heads in classes.cells():
+            rows[tails, heads] = evaluator.changes(empty, classes.example(tails, heads))
+            if not net.directed:
+                rows[heads, tails] = rows[tails, heads]
+    return rows.reshape(len(classes) ** 2, rows.shape[2])

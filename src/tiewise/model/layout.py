@@ -1,0 +1,58 @@
+"""Lay blocks of statistics out as the engine's steps and slots."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from tiewise.arrays import Floats
+from tiewise.engine.jit import Kernel
+from tiewise.engine.program import CHANGE, COMBINE, FILTER, PROJECT, TRANSFORM
+from tiewise.terms.statistics import Change, Derived, Statistics, View, joined
+
+
+class Layout:
+    """Steps in the order that they run, so that each follows those whose slots it reads."""
+
+    def __init__(self, blocks: Sequence[Statistics]) -> None:
+        self.kernels: list[Kernel | None] = []
+        self.steps: list[list[int]] = []
+        self.data: list[Floats] = []
+        self.empty: list[float] = []
+        self.views: list[View] = []
+        self._graphs: dict[tuple[View, int], int] = {}
+        self._data_size = 0
+        self._place_all(blocks, graph=0)
+
+    def _place_all(self, blocks: Sequence[Statistics], graph: int) -> int:
+        """Give blocks neighbouring slots, and return the first."""
+        first = slot = len(self.empty)
+        self.empty.extend(joined(blocks, "empty"))
+        for block in blocks:
+            self._place(block, graph, slot)
+            slot += block.width
+        return first
+
+    def _place(self, block: Statistics, graph: int, slot: int) -> None:
+        source = block.source
+        if isinstance(source, Change):
+            self._add(CHANGE, source.kernel, graph, source.data, 0, slot, block.width)
+        elif isinstance(source, Derived):
+            inputs = self._place_all(source.inputs, graph)
+            kind = TRANSFORM if source.of_totals else COMBINE
+            self._add(kind, source.function, graph, source.data, inputs, slot, block.width)
+        else:
+            self._place(source.inner, self._graph_of(source.view, graph), slot)
+
+    def _graph_of(self, view: View, parent: int) -> int:
+        if (view, parent) not in self._graphs:
+            rule = self._place_all([view.rule], parent)
+            self.views.append(view)
+            graph = self._graphs[view, parent] = len(self.views)
+            self._add(FILTER if view.rule.width == 1 else PROJECT, None, graph, np.zeros(0), rule, parent, 0)
+        return self._graphs[view, parent]
+
+    def _add(self, kind: int, kernel: Kernel | None, graph: int, data: Floats, *slots: int) -> None:
+        self.kernels.append(kernel)
+        self.steps.append([kind, 0, graph, self._data_size, *slots])
+        self.data.append(data)
+        self._data_size += len(data)

@@ -1,0 +1,1 @@
+"""The one result object, and what can be done with it."""

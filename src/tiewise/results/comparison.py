@@ -1,0 +1,112 @@
+"""Fits of one network side by side, with likelihood-ratio tests where one is nested in the next."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+from scipy.special import chdtrc
+
+from tiewise.display import text
+from tiewise.errors import DataError
+from tiewise.estimators.nesting import is_nested
+from tiewise.results.record import Record
+
+
+@dataclass(frozen=True, repr=False)
+class Comparison:
+    fits: Sequence[Record]
+    _frame: pd.DataFrame
+
+    def to_frame(self) -> pd.DataFrame:
+        """One row a model. ``lr``, ``lr_df`` and ``p`` test it against the row above, if one is nested in the other."""
+        return self._frame.copy()
+
+    def __repr__(self) -> str:
+        frame = self._frame
+        errors = [f" ({se:.3f})" if se else "" for se in frame["loglik_se"]]
+        columns = {
+            "df": [*map(str, frame["df"])],
+            "log-likelihood": [f"{value:.3f}{se}" for value, se in zip(frame["loglik"], errors, strict=True)],
+            **{
+                heading: [text.fixed(value, 2) for value in frame[column]]
+                for heading, column in [
+                    ("AIC", "aic"),
+                    ("BIC", "bic"),
+                    ("dAIC", "delta_aic"),
+                    ("LR chi2", "lr"),
+                ]
+            },
+            "LR df": [text.fixed(value, 0) for value in frame["lr_df"]],
+            "Pr(>chi2)": ["" if math.isnan(p) else f"{p:.4g}" for p in frame["p"]],
+        }
+        legend = [text.paragraph(f"{k}: {fit.formula}  [{fit.method}]") for k, fit in enumerate(self.fits, 1)]
+        remarks = ["Monte Carlo standard errors are in parentheses."] * any(errors)
+        parts = [
+            "Model comparison",
+            text.table([*map(str, frame.index)], columns),
+            "\n".join(legend),
+            *remarks,
+        ]
+        return "\n\n".join(parts)
+
+
+def compare(*fits: Record) -> Comparison:
+    """Compare fits of the same network by log-likelihood, AIC and BIC.
+
+    Each model that is nested in its neighbour also gets a likelihood-ratio test. Fits whose likelihoods are not
+    on one scale are refused: other networks, other constraints, or a pseudo-likelihood.
+    """
+    if len(fits) == 1 and isinstance(fits[0], list | tuple):
+        fits = tuple(fits[0])
+    if not fits or not all(isinstance(fit, Record) for fit in fits):
+        raise DataError("compare takes fitted models, as in compare(fit1, fit2).")
+    for number, fit in enumerate(fits, 1):
+        if reason := _obstacle(fits[0], fit):
+            raise DataError(f"Model {number} cannot be compared: {reason}")
+    columns = ("df", "loglik", "loglik_se", "aic", "bic", "method", "formula")
+    frame = pd.DataFrame({name: [getattr(fit, name) for fit in fits] for name in columns})
+    frame.index = pd.RangeIndex(1, len(fits) + 1, name="model")
+    frame.insert(5, "delta_aic", frame["aic"] - frame["aic"].min())
+    tests = [(np.nan,) * 3, *(_ratio_test(*pair) for pair in pairwise(fits))]
+    frame[["lr", "lr_df", "p"]] = tests
+    return Comparison(fits, frame)
+
+
+def _obstacle(first: Record, fit: Record) -> str:
+    if fit.likelihood is None:
+        return f"a {fit.process.family} fitted by {fit.method} has no likelihood. Compare goodness of fit instead."
+    if fit.likelihood == "pseudo":
+        return (
+            "it has a pseudo-likelihood, for which AIC and the likelihood-ratio test do not hold. "
+            "Fit it again with estimate='MLE'."
+        )
+    if math.isnan(fit.loglik):
+        return "its log-likelihood was not evaluated. Fit it again with eval_loglik=True."
+    if not _same_ties(first, fit):
+        return (
+            "it was fitted to another network than model 1, and likelihoods of different data share no scale."
+        )
+    if not first.process.model.space.same_as(fit.process.model.space):
+        return "its constraints differ from model 1's, so it ranges over other networks."
+    return ""
+
+
+def _same_ties(first: Record, second: Record) -> bool:
+    a, b = first.network, second.network
+    places = a.ids.get_indexer(b.ids)
+    if (a.n_nodes, a.directed, a.bipartite) != (b.n_nodes, b.directed, b.bipartite) or (places < 0).any():
+        return False
+    pairs = [(a.ties, b.ties), (a.unobserved, b.unobserved)]
+    return all(np.array_equal(a.keys(own), np.sort(a.keys(places[other]))) for own, other in pairs)
+
+
+def _ratio_test(*pair: Record) -> tuple[float, float, float]:
+    small, large = sorted(pair, key=lambda fit: fit.df)
+    models = [(fit.process.model, fit.estimate.theta) for fit in (small, large)]
+    if small.df == large.df or not is_nested(*models[0], *models[1]):
+        return (np.nan,) * 3
+    statistic, df = 2 * (large.loglik - small.loglik), large.df - small.df
+    return statistic, df, chdtrc(df, max(statistic, 0))

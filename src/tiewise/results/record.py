@@ -1,0 +1,142 @@
+"""The numbers of a fitted model."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtr, ndtri
+
+from tiewise.arrays import Flags, Floats
+from tiewise.data.network import Network
+from tiewise.estimators.estimate import Estimate
+from tiewise.options import check_between
+from tiewise.results.process import Process
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Record:
+    """Estimates, their uncertainty, and how they were found.
+
+    Attributes
+    ----------
+    method
+        The estimator, such as ``"Monte Carlo MLE"``.
+    likelihood
+        What ``loglik`` is: the ``"true"`` log-likelihood, a ``"pseudo"`` one, or one ``"relative"`` to all
+        coefficients at zero. It is ``None`` for a family that has none.
+    n_obs
+        The dyads that are free and observed. ``n_bic`` leaves out those that an infinite coefficient decides.
+    infinite
+        Why each infinite coefficient is so, by name.
+    seed, settings
+        What repeats the fit.
+    """
+
+    process: Process
+    estimate: Estimate
+    method: str
+    likelihood: Literal["true", "pseudo", "relative"] | None
+    n_obs: int
+    n_bic: int
+    infinite: Mapping[str, str] = field(default_factory=dict)
+    seed: int
+    settings: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def network(self) -> Network:
+        return self.process.model.net
+
+    @property
+    def formula(self) -> str:
+        return repr(self.process.model.formula)
+
+    @property
+    def dyad_independent(self) -> bool:
+        """Whether the model's dyads are independent, which makes the fit exact."""
+        return self.process.model.independent
+
+    @property
+    def free(self) -> Flags:
+        """Which coefficients were estimated and are finite."""
+        return ~self.process.model.offsets & np.isfinite(self.estimate.theta)
+
+    @property
+    def coef(self) -> pd.Series:
+        return pd.Series(self.estimate.theta, self.process.model.names, name="coef", copy=True)
+
+    @property
+    def cov(self) -> pd.DataFrame:
+        """The covariance of the estimates, Monte Carlo error included. It is NaN for offsets and infinite ones."""
+        names = self.process.model.names
+        full = np.full((len(names), len(names)), np.nan)
+        full[np.ix_(self.free, self.free)] = self.estimate.cov
+        return pd.DataFrame(full, names, names)
+
+    @property
+    def se(self) -> pd.Series:
+        return self._for_free(np.sqrt(self.estimate.cov.diagonal()), "se")
+
+    @property
+    def mc_se(self) -> pd.Series:
+        """How much the coefficients would vary from seed to seed."""
+        return self._for_free(np.sqrt(self.estimate.mc_variance), "mc_se")
+
+    def _for_free(self, values: Floats | float, name: str) -> pd.Series:
+        full = np.full(len(self.free), np.nan)
+        full[self.free] = values
+        return pd.Series(full, self.process.model.names, name=name)
+
+    def confint(self, level: float = 0.95) -> pd.DataFrame:
+        """Wald intervals, as the columns ``lower`` and ``upper``."""
+        check_between(0, 1, level=level)
+        margin = ndtri((1 + level) / 2) * self.se.to_numpy()
+        return pd.DataFrame({"lower": self.coef - margin, "upper": self.coef + margin})
+
+    def to_frame(self) -> pd.DataFrame:
+        """One row a coefficient: ``coef``, ``se``, ``z``, ``p``, ``lower``, ``upper`` and ``mc_se``."""
+        z = self.coef / self.se.to_numpy()
+        return pd.DataFrame(
+            {
+                "coef": self.coef,
+                "se": self.se,
+                "z": z,
+                "p": 2 * ndtr(-z.abs()),
+                **self.confint(),
+                "mc_se": self.mc_se,
+            }
+        )
+
+    @property
+    def df(self) -> int:
+        """The number of finite estimates."""
+        return int(self.free.sum())
+
+    @property
+    def loglik(self) -> float:
+        """NaN if it was not evaluated."""
+        return self.estimate.loglik
+
+    @property
+    def loglik_se(self) -> float:
+        """Its Monte Carlo standard error, which is 0 if it is exact."""
+        return math.nan if math.isnan(self.loglik) else self.estimate.loglik_se
+
+    @property
+    def deviance(self) -> float:
+        return -2 * self.loglik + 0.0
+
+    @property
+    def null_deviance(self) -> float:
+        """With every coefficient at zero, so that each tie has probability one half."""
+        return 0.0 if self.likelihood == "relative" else 2 * self.n_obs * math.log(2)
+
+    @property
+    def aic(self) -> float:
+        return self.deviance + 2 * self.df
+
+    @property
+    def bic(self) -> float:
+        return self.deviance + self.df * math.log(max(self.n_bic, 1))

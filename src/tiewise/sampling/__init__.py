@@ -1,0 +1,1 @@
+"""Draw networks from a model: chains, their tuning, and the threads that run them."""

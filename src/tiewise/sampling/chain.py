@@ -1,0 +1,119 @@
+"""One Markov chain: a network, its statistics and its own random stream."""
+
+import time
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tiewise.arrays import Floats, Ints
+from tiewise.engine.graph import ties_of
+from tiewise.engine.moves import (
+    FROZEN,
+    NEEDS_ROOM,
+    OUT_OF_BOUNDS,
+    PASSED_OVER,
+    RAN_AWAY,
+    RECORDED,
+    STEPS_LEFT,
+    TIES,
+    Target,
+    Walker,
+)
+from tiewise.engine.proposals import N_GUESSES
+from tiewise.engine.random import new_stream
+from tiewise.model.evaluator import grown, padded
+from tiewise.sampling.plan import Plan
+
+SECONDS_PER_CALL = 0.02
+
+
+class Move(NamedTuple):
+    """An engine routine, with the arguments that say where it goes and how."""
+
+    routine: Callable[..., int]
+    target: Target
+    guide: Any
+
+
+class ChainTrouble(Exception):
+    """The chains gave no usable sample. ``statistics`` says where they were."""
+
+    def __init__(self, statistics: Floats) -> None:
+        self.statistics = statistics
+
+
+class RanAway(ChainTrouble):
+    """A network passed the limit on ties."""
+
+
+class Stuck(ChainTrouble):
+    """The chains move too slowly to be averaged."""
+
+
+class OutOfBounds(ChainTrouble):
+    """A chain does not return to the bounds at which its draws count."""
+
+
+class Chain:
+    def __init__(self, plan: Plan, ties: Ints, seed: np.random.SeedSequence) -> None:
+        counters, credit = padded(np.zeros(PASSED_OVER + 1, np.int64)), padded(np.zeros(N_GUESSES))
+        self.walker = Walker(np.empty((0, 2), np.int32), counters, new_stream(seed), credit)
+        self.load(plan, ties)
+
+    def load(self, plan: Plan, ties: Ints) -> None:
+        self.plan, self.state = plan, plan.evaluator.state(ties)
+        self._budget = 1000
+        self.list_ties()
+
+    def list_ties(self) -> None:
+        """Rebuild the walker's list, which sweeps do not keep."""
+        ties = self.ties()
+        free = self.plan.space.is_free(ties)
+        listed = np.concatenate([ties[~free], ties[free], np.zeros((len(ties) // 2 + 64, 2), np.int32)])
+        self.walker = self.walker._replace(ties=listed)
+        self.walker.counters[[TIES, FROZEN]] = len(ties), len(ties) - free.sum()
+
+    def ties(self) -> Ints:
+        return ties_of(self.state.graphs[0])
+
+    @property
+    def n_free_ties(self) -> int:
+        return int(self.walker.counters[TIES] - self.walker.counters[FROZEN])
+
+    @property
+    def statistics(self) -> Floats:
+        return self.state.totals[self.plan.slots]
+
+    def advance(self, move: Move, count: int, interval: int, check: Callable[[], None]) -> Floats:
+        """The statistics after each of ``count`` intervals.
+
+        The engine works in short calls, between which ``check`` may interrupt. Their length follows the clock,
+        and does not affect the draws.
+        """
+        out = np.empty((count, len(self.state.totals)))
+        counters, program = self.walker.counters, self.plan.evaluator.program
+        counters[[STEPS_LEFT, RECORDED, PASSED_OVER]] = interval, 0, 0
+        while counters[RECORDED] < count:
+            check()
+            started = time.perf_counter()
+            status = move.routine(
+                program, self.state, move.target, move.guide, self.walker, out, interval, self._budget
+            )
+            pace = SECONDS_PER_CALL / max(time.perf_counter() - started, 1e-6)
+            if pace < 1 or counters[RECORDED] < count:
+                self._budget = min(1 + int(self._budget * min(pace, 4)), 1 << 19)
+            if status == RAN_AWAY:
+                raise RanAway(self.statistics)
+            if status == OUT_OF_BOUNDS:
+                raise OutOfBounds(self.statistics)
+            if status == NEEDS_ROOM:
+                self._make_room()
+        return out[:, self.plan.slots]
+
+    def _make_room(self) -> None:
+        ties = self.walker.ties
+        if self.walker.counters[TIES] >= len(ties):
+            self.walker = self.walker._replace(ties=np.concatenate([ties, ties]))
+        else:
+            self.state = grown(self.state)

@@ -1,0 +1,95 @@
+"""What the engine needs to draw from a model at given coefficients."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from tiewise.arrays import Floats, Ints
+from tiewise.engine.jit import buffer
+from tiewise.engine.moves import Target
+from tiewise.engine.proposals import Proposal, build_alias
+from tiewise.model.dyads import all_dyads
+from tiewise.model.evaluator import Evaluator
+from tiewise.model.space import Space
+from tiewise.terms.statistics import Statistics, joined
+
+# Stands in for an infinite coefficient, so that a change of zero still adds zero.
+VETO = 1e100
+# The share of guesses that ignore the odds, which dependent terms may outweigh.
+UNIFORM_SHARE = 0.03
+
+
+class Plan:
+    """The part that does not depend on the coefficients: the program, and where the free dyads are."""
+
+    def __init__(self, space: Space, blocks: Sequence[Statistics]) -> None:
+        self.space, self.blocks = space, blocks
+        self.evaluator = Evaluator(space.net, [*blocks, *space.frozen], fold=True)
+        self.slots = self.evaluator.slots[: sum(block.width for block in blocks)]
+        classes = self.evaluator.classes
+        self._holds_dyads = np.zeros((len(classes), len(classes)), bool)
+        for tails, heads in classes.cells():
+            self._holds_dyads[tails, heads] = self._holds_dyads[heads, tails] = True
+        if space.candidates is None:
+            tails, heads = np.nonzero(self._holds_dyads)
+            self.members = classes.members
+            sides = [classes.starts[tails], classes.sizes[tails], classes.starts[heads], classes.sizes[heads]]
+        else:
+            tails, heads = classes.codes[space.candidates].T
+            self.members = np.arange(space.net.n_nodes, dtype=np.int32)
+            sides = [space.candidates[:, 0], np.ones_like(tails), space.candidates[:, 1], np.ones_like(tails)]
+        self.boxes = np.column_stack(sides).astype(np.int32)
+        self._box_cells = tails * len(classes) + heads
+        self._box_sizes = self.boxes[:, 1] * self.boxes[:, 3].astype(float)
+
+    @property
+    def n_candidates(self) -> int:
+        return self.space.net.n_dyads if self.space.candidates is None else len(self.space.candidates)
+
+    @cached_property
+    def free_dyads(self) -> Ints:
+        dyads = all_dyads(self.space.net) if self.space.candidates is None else self.space.candidates
+        return buffer(dyads[self.space.is_free(dyads)], np.int32)
+
+    def target(self, coef: Floats, penalty: float, most_ties: int) -> Target:
+        """An infinite coefficient keeps its statistic at a bound.
+
+        Vetoing every move away from the bound could cut the allowed networks into islands, unless dyads are
+        independent or fewer ties never hurt. Otherwise the chain may stray at ``penalty`` a unit, and only
+        the draws at the bound count.
+        """
+        blocks, program = self.evaluator.blocks, self.evaluator.program
+        coef = np.concatenate([coef, np.full(len(self.evaluator.slots) - len(coef), -np.inf)])
+        bounds = np.where(coef < 0, joined(blocks, "lower"), joined(blocks, "upper"))
+        connected = (joined(blocks, "independent") > 0) | ((joined(blocks, "monotone") > 0) & (coef < 0))
+        soft = np.isinf(coef) & np.isfinite(bounds) & ~connected
+        arranged = np.empty(len(coef))
+        arranged[self.evaluator.columns] = np.where(soft, np.sign(coef) * penalty, coef.clip(-VETO, VETO))
+        log_odds = program.rows @ arranged[program.n_shown :]
+        log_odds[np.abs(log_odds) > VETO**0.5] *= np.inf
+        log_odds[~self._holds_dyads.ravel() | self._frozen_cells] = -np.inf
+        return Target(
+            arranged[: program.n_shown], log_odds, self.evaluator.slots[soft], bounds[soft], most_ties
+        )
+
+    @cached_property
+    def _frozen_cells(self) -> np.ndarray:
+        columns = self.evaluator.columns[len(self.slots) :] - self.evaluator.program.n_shown
+        return self.evaluator.program.rows[:, columns[columns >= 0]].sum(axis=1) > 0
+
+    def proposal(self, target: Target, shares: Floats, n_ties: int) -> Proposal:
+        """Guesses by odds follow the tie probabilities that the folded odds give, scaled to ``n_ties`` ties."""
+        log_odds, cells = target.log_odds, self._box_cells
+        finite = np.isfinite(log_odds)
+        odds = np.exp(np.where(finite, log_odds - log_odds[finite].max(initial=-np.inf), -np.inf))
+        odds *= max(n_ties, 1) / max(self._box_sizes @ odds[cells], 1e-300)
+        weights = np.where(log_odds == np.inf, 1, odds / (1 + odds))
+        weights += (log_odds > -np.inf) * UNIFORM_SHARE * max(n_ties, 1) / self._box_sizes.sum()
+        masses = self._box_sizes * weights[cells]
+        total = max(masses.sum(), 1e-300)
+        keep, alias = masses * (len(masses) / total), np.empty(len(masses), np.int32)
+        build_alias(keep, alias)
+        # The boxes of an undirected network's classes hold each dyad both ways round.
+        ways = 1 if self.space.net.directed or self.space.candidates is not None else 2
+        return Proposal(shares, self.members, self.boxes, keep, alias, weights * (ways / total))

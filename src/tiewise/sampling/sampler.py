@@ -1,0 +1,181 @@
+"""Several chains that tune themselves, burn in, and draw until their sample is worth a given size."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import TypeVar, cast
+
+import numpy as np
+
+from tiewise.arrays import Floats, Ints
+from tiewise.data.network import Network
+from tiewise.engine.moves import lifted_walk, sweep
+from tiewise.engine.proposals import BY_ODDS, CLOSURE, N_GUESSES, RECIPROCAL
+from tiewise.model.space import Space
+from tiewise.sampling.chain import Chain, ChainTrouble, Move, OutOfBounds, Stuck
+from tiewise.sampling.plan import Plan
+from tiewise.sampling.runner import Runner
+from tiewise.sampling.sample import Sample
+from tiewise.terms.statistics import Statistics
+
+R = TypeVar("R")
+
+N_CHAINS = 4
+MOST_TIES = 50_000_000
+DRAWS_PER_CORRELATION_TIME = 4
+# Sweeping every dyad beats guessing when at least one in this many is tied.
+SWEEP_SPARSITY = 10
+# A chain is stuck if it takes longer to forget its state than to replace its ties this many times.
+MOST_RENEWALS = 4000
+# A kind of guess that earns less than this costs more to evaluate than it brings.
+LEAST_SHARE = 0.07
+MOST_PENALTY = 40.0
+# Fewer proposals than this take less time than waking a thread.
+BRIEF = 3000
+
+
+def ties_allowed(net: Network) -> int:
+    """More ties than this, in a model fitted to ``net``, mean that a chain has run away."""
+    return 4 * net.n_edges + min(len(net.unobserved), 20 * net.n_edges) + 200
+
+
+class Sampler:
+    """Chains over a space, which start at its network and persist from one set of coefficients to the next.
+
+    Attributes
+    ----------
+    correlation_time
+        The latest estimate of how many proposals are worth one independent draw.
+    """
+
+    def __init__(
+        self,
+        space: Space,
+        seed: np.random.SeedSequence,
+        runner: Runner,
+        most_ties: int = MOST_TIES,
+        interval: int | None = None,
+    ) -> None:
+        self.space, self.runner, self.most_ties, self.interval = space, runner, most_ties, interval
+        self._seed = seed
+        self._plan: Plan | None = None
+        self._useful = np.ones(N_GUESSES)
+        self._useful[[CLOSURE, RECIPROCAL]] = space.net.bipartite is None, space.net.directed
+        self._penalty, self._sweeps = 2.0, False
+        self.restart()
+
+    def restart(self) -> None:
+        """Go back to the space's own network."""
+        self.chains: list[Chain] = []
+        self.correlation_time = 4.0 * max(int(self.space.is_free(self.space.net.ties).sum()), 16)
+        self._shares = self._useful / self._useful.sum()
+
+    def aim(self, blocks: Sequence[Statistics], coef: Floats, burnin: int | None = None) -> None:
+        """Turn to a distribution, and burn in. The proposal is tuned then, and never while draws are kept."""
+        if self._plan is None or self._plan.blocks != blocks:
+            self._plan = Plan(self.space, blocks)
+            for chain in self.chains:
+                chain.load(self._plan, chain.ties())
+        plan = self._plan
+        self.chains = self.chains or [Chain(plan, self.space.net.ties, s) for s in self._seed.spawn(N_CHAINS)]
+        self._coef = coef
+        self._prepare(0.7 * self._shares + 0.3 * self._useful / self._useful.sum())
+        steps = math.ceil(3 * self.correlation_time) if burnin is None else burnin
+        for length in filter(None, [steps // 3, steps - steps // 3]):
+            self.draw(1, length)
+            self._tune()
+
+    def _prepare(self, shares: Floats) -> None:
+        plan, n_ties = self.chains[0].plan, self._n_ties
+        if self._sweeps:
+            for chain in self.chains:
+                chain.list_ties()
+        self._shares, target = shares, plan.target(self._coef, self._penalty, self.most_ties)
+        self._sweeps = plan.n_candidates <= SWEEP_SPARSITY * max(n_ties, 10) and len(plan.free_dyads) > 0
+        if self._sweeps:
+            self._move = Move(sweep, target, plan.free_dyads)
+        else:
+            self._move = Move(lifted_walk, target, plan.proposal(target, shares, n_ties))
+        self._aimed_at = n_ties
+
+    def _tune(self) -> None:
+        """Give each kind of guess the share that it had in the accepted moves."""
+        credit = sum(chain.walker.credit for chain in self.chains) + 20 * self._shares
+        for chain in self.chains:
+            chain.walker.credit[:] = 0
+        shares = np.where(credit > LEAST_SHARE * credit.sum(), credit / credit.sum(), 0)
+        shares[BY_ODDS] = max(shares[BY_ODDS], 0.15)
+        shares /= shares.sum()
+        if 0.5 < (self._n_ties + 1) / (self._aimed_at + 1) < 2:
+            self._shares[:] = shares
+        else:
+            self._prepare(shares)
+
+    @property
+    def _n_ties(self) -> int:
+        return sum(chain.n_free_ties for chain in self.chains) // len(self.chains)
+
+    def _each(self, task: Callable[[Chain], R], steps: int) -> list[R]:
+        while True:
+            outcomes = self.runner.map(lambda chain: _attempt(task, chain), self.chains, brief=steps < BRIEF)
+            troubles = [outcome for outcome in outcomes if isinstance(outcome, ChainTrouble)]
+            if not troubles:
+                return cast(list[R], outcomes)
+            if not isinstance(troubles[0], OutOfBounds) or self._penalty > MOST_PENALTY:
+                raise troubles[0]
+            self._penalty += 1
+            self._prepare(self._shares)
+
+    def draw(self, count: int, interval: int) -> Floats:
+        """Statistics as (chain, draw, statistic)."""
+        check = self.runner.check
+        return np.stack(
+            self._each(lambda chain: chain.advance(self._move, count, interval, check), count * interval)
+        )
+
+    def observe(self, count: int, interval: int, look: Callable[[Ints], R]) -> list[list[R]]:
+        """For each chain, what ``look`` makes of the ties of ``count`` draws. It runs in the chain's thread."""
+
+        def task(chain: Chain) -> list[R]:
+            seen = []
+            for _ in range(count):
+                chain.advance(self._move, 1, interval, self.runner.check)
+                seen.append(look(chain.ties()))
+            return seen
+
+        return self._each(task, BRIEF)
+
+    def sample(self, size: float, earlier: Sample | None = None, least_draws: int = 0) -> Sample:
+        """Draw, or add to an ``earlier`` sample, until the slowest statistic's effective size is ``size``."""
+        spacing = max(self.correlation_time / DRAWS_PER_CORRELATION_TIME, self._n_ties / 2, 4)
+        interval = earlier.interval if earlier else self.interval or math.ceil(spacing)
+        draws = earlier.draws if earlier else np.empty((N_CHAINS, 0, len(self.chains[0].plan.slots)))
+        burnt = 3 * self.correlation_time if earlier is None else np.inf
+        while True:
+            wanted = max(1.05 * size * max(1, self.correlation_time / interval), least_draws) / N_CHAINS
+            # Approach a large sample in stages, since the time that sets its length is itself an estimate.
+            more = min(max(wanted - draws.shape[1], draws.shape[1] / 8, 8), max(3 * draws.shape[1], 256))
+            draws = np.concatenate([draws, self.draw(math.ceil(more), interval)], axis=1)
+            sample = Sample(draws, interval)
+            self.correlation_time = sample.slowest * interval
+            if self.correlation_time > max(MOST_RENEWALS * max(self._n_ties, 50), 100 * (self.interval or 0)):
+                raise Stuck(sample.mean)
+            if burnt < 2 * self.correlation_time:
+                dropped = min(math.ceil((3 * self.correlation_time - burnt) / interval), draws.shape[1] // 2)
+                draws, burnt = draws[:, dropped:], burnt + dropped * interval
+                self._tune_if_adrift()
+            elif sample.size >= size and len(sample.flat) >= least_draws:
+                return sample
+            if self.interval is None and sample.slowest > 3 * DRAWS_PER_CORRELATION_TIME:
+                draws, interval = draws[:, 1 - draws.shape[1] % 2 :: 2], 2 * interval
+
+    def _tune_if_adrift(self) -> None:
+        if not 0.5 < (self._n_ties + 1) / (self._aimed_at + 1) < 2:
+            self._prepare(self._shares)
+
+
+def _attempt(task: Callable[[Chain], R], chain: Chain) -> R | ChainTrouble:
+    """Every chain runs to its own end, so that what follows a failure does not depend on the threads."""
+    try:
+        return task(chain)
+    except ChainTrouble as trouble:
+        return trouble

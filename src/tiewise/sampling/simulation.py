@@ -1,0 +1,130 @@
+"""Nearly independent networks from a model at given coefficients."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+
+from tiewise.arrays import Floats, Ints
+from tiewise.engine.independent import draw_boxes
+from tiewise.engine.jit import buffer
+from tiewise.engine.random import new_stream
+from tiewise.errors import ConvergenceError, DegeneracyError
+from tiewise.model.dyads import PIECE
+from tiewise.model.evaluator import Evaluator
+from tiewise.model.space import Space
+from tiewise.sampling.chain import OutOfBounds, RanAway, Stuck
+from tiewise.sampling.plan import Plan
+from tiewise.sampling.runner import Runner
+from tiewise.sampling.sampler import MOST_TIES, N_CHAINS, Sampler
+from tiewise.terms.statistics import Statistics
+
+R = TypeVar("R")
+
+# A trial run of this effective size finds the spacing, and is the burn-in.
+TRIAL_SIZE = 60
+# Draws this many correlation times apart have a correlation of about 0.05.
+SPACING = 1.5
+
+
+@dataclass(frozen=True)
+class Simulation:
+    """A distribution, and how to draw from it. ``interval`` and ``burnin`` adapt unless they are given."""
+
+    space: Space
+    blocks: Sequence[Statistics]
+    coef: Floats
+    seed: np.random.SeedSequence
+    runner: Runner
+    interval: int | None = None
+    burnin: int | None = None
+    most_ties: int = MOST_TIES
+
+    @property
+    def _is_direct(self) -> bool:
+        return all(block.independent for block in self.blocks)
+
+    def statistics(self, count: int) -> Floats:
+        """One row a draw."""
+        if self._is_direct:
+            return np.array(self.observe(count, Evaluator(self.space.net, self.blocks, fold=True).totals))
+        with self._chains() as (sampler, interval):
+            return np.concatenate(sampler.draw(math.ceil(count / N_CHAINS), interval))[:count]
+
+    def observe(self, count: int, look: Callable[[Ints], R]) -> list[R]:
+        """What ``look`` makes of each draw's ties. Several threads call it at once."""
+        if self._is_direct:
+            draw = self._direct_drawer()
+            batches = np.array_split(np.array(self.seed.spawn(count), object), min(count, 4 * N_CHAINS))
+            seen = self.runner.map(lambda seeds: [look(draw(seed)) for seed in seeds], batches)
+        else:
+            with self._chains() as (sampler, interval):
+                seen = sampler.observe(math.ceil(count / N_CHAINS), interval, look)
+        return [result for batch in seen for result in batch][:count]
+
+    @contextmanager
+    def _chains(self) -> Iterator[tuple[Sampler, int]]:
+        sampler = Sampler(self.space, self.seed, self.runner, self.most_ties)
+        try:
+            self.runner.report("Simulating: burning in")
+            sampler.aim(self.blocks, self.coef, self.burnin)
+            if self.burnin is None or self.interval is None:
+                sampler.sample(TRIAL_SIZE)
+            interval = self.interval or math.ceil(SPACING * sampler.correlation_time)
+            if self.burnin is None:
+                sampler.aim(self.blocks, self.coef)
+            self.runner.report("Simulating")
+            yield sampler, interval
+        except RanAway:
+            raise self._too_many_ties() from None
+        except Stuck:
+            raise ConvergenceError(
+                "At these coefficients the chains move too slowly to give independent networks, which is a sign "
+                "of a nearly degenerate model. To draw from them regardless, give both burnin= and interval=."
+            ) from None
+        except OutOfBounds:
+            raise ConvergenceError(
+                "No network was found that meets the constraints and the infinite coefficients. Relax one of them."
+            ) from None
+
+    def _too_many_ties(self) -> DegeneracyError:
+        return DegeneracyError(f"A simulated network passed {self.most_ties:,} ties. Check the coefficients.")
+
+    def _direct_drawer(self) -> Callable[[np.random.SeedSequence], Ints]:
+        plan, net = Plan(self.space, self.blocks), self.space.net
+        target, program = plan.target(self.coef, 0.0, self.most_ties), plan.evaluator.program
+        kept = net.ties[~self.space.is_free(net.ties)]
+        pieces = _in_pieces(plan.boxes, visits_all=program.n_shown > 0)
+
+        def draw(seed: np.random.SeedSequence) -> Ints:
+            state, stream, found = plan.evaluator.state(kept[:0]), new_stream(seed), [kept]
+            out = np.empty((2 * net.n_edges + 1024, 2), np.int32)
+            for boxes in pieces:
+                self.runner.check()
+                count = draw_boxes(program, state, target, plan.members, boxes, trial := stream.copy(), out)
+                if count + sum(map(len, found)) > self.most_ties:
+                    raise self._too_many_ties()
+                if count > len(out):
+                    out = np.empty((count, 2), np.int32)
+                    draw_boxes(program, state, target, plan.members, boxes, stream, out)
+                found.append(out[:count].copy())
+                stream = trial
+            return np.concatenate(found)
+
+        return draw
+
+
+def _in_pieces(boxes: Ints, visits_all: bool) -> list[Ints]:
+    """Cut boxes into strips of tails, and group those into pieces that each take a moment to draw."""
+    work = 8 * PIECE if visits_all else 200 * PIECE
+    height = np.maximum(1, work // boxes[:, 3])
+    counts = -(-boxes[:, 1] // height)
+    strips, height = np.repeat(boxes, counts, axis=0), np.repeat(height, counts)
+    above = (np.arange(len(strips)) - np.repeat(counts.cumsum() - counts, counts)) * height
+    strips[:, 0] += above
+    strips[:, 1] = np.minimum(height, strips[:, 1] - above)
+    piece_of = (strips[:, 1] * strips[:, 3].astype(np.int64)).cumsum() // work
+    return [buffer(piece, np.int32) for piece in np.split(strips, np.flatnonzero(np.diff(piece_of)) + 1)]
