@@ -136,6 +136,7 @@ def test_affiliation_matrices(saved):
     [
         ("1,2,5\n2,3,1\n3,4,2\n", {}, "layout='edges' or layout='matrix'"),
         ("person,x,y\np,yes,0\nq,1,1\nr,0,1\ns,1,0\n", {}, "layout='edges' or layout='matrix'"),
+        (",x,y,Total\np,1,0,1\nq,0,1,1\n", {"bipartite": True}, "end in totals"),
         (",a,b,d\na,0,1,1\nb,0,0,1\nc,1,0,0\n", {}, "columns labelled 'd'"),
         (",a,b,c\na,0,1,1\nb,0,0,1\nb,1,0,0\n", {}, "more than one row labelled 'b'"),
         (",a,b,c\na,0,x,1\nb,0,0,1\nc,1,0,0\n", {}, "'x' in row 'a', column 'b'"),

@@ -16,7 +16,7 @@ from tiewise import DataError, DataWarning, Network, read_network
 from tiewise.data import limits
 from tiewise.io import grid
 
-pytestmark = pytest.mark.filterwarnings("error", "ignore:With no node table")
+pytestmark = pytest.mark.filterwarnings("error", "ignore:With no node table", "ignore:.*because of 'x'")
 
 EDGES = "source,target,hours\nZoë,NA,1.5\n007,7,2\nNA,7,0.25\n"
 NODES = "id,age,member\nZoë,31,TRUE\nNA,,FALSE\n007,45,TRUE\n7,52,FALSE\nalone,28,TRUE\n"
@@ -51,6 +51,7 @@ SAVINGS = {
     "title with a comma": lambda text: f"Class 4b, spring\n{text}",
     "separator hint": lambda text: "sep=;\n" + text.replace(",", ";"),
     "comments": lambda text: f"# made by hand, twice\n{text}# end\n",
+    "code fence": lambda text: f"```csv\n{text}```\n",
     "blank rows": lambda text: text.replace("\n", "\n\n,,\n"),
     "stray spaces": lambda text: text.replace(",", " , ").replace("\n", "\xa0\n"),
     "quoted": by_line(lambda row, line: '"' + line.replace(",", '","') + '"'),
@@ -127,6 +128,15 @@ def test_a_node_list_without_a_header_keeps_its_first_node(saved):
     assert read_network(edges, saved("Al B\nCy D\nEd F\n", "n.csv"), True).n_nodes == 3
     with pytest.raises(DataError, match="node_header=True"):
         read_network(edges, saved("Ed F\nAl B\nCy D\n", "n.csv"), True)
+
+
+def test_a_node_named_id_is_no_header(saved):
+    nodes = saved("state,seats\nAL,7\nHI,2\nID,2\nIL,17\n", "n.csv")
+    assert read_network([("IL", "ID")], nodes, True).ids.tolist() == ["AL", "HI", "ID", "IL"]
+
+
+def test_one_text_id_makes_all_ids_text(saved):
+    assert read_network(saved("source,target\n1,2\n2,x\n"), directed=True).ids.tolist() == ["1", "2", "x"]
 
 
 def test_integer_ids_match_a_node_table_that_also_has_text(saved):

@@ -155,7 +155,7 @@ class Typing:
         values = self._parsed(filled, column, name)
         if values is None:
             filled = [text for text in texts if text not in declared]
-            values = pd.Series(filled).array
+            values = pd.Series(filled).values
             self._note_doubts(filled, column, name)
         places = pd.Index(filled, object).get_indexer(pd.Index(texts, object))
         if (places < 0).any() and values.dtype.kind in "ib":

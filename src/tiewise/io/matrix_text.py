@@ -19,42 +19,49 @@ _DASHES = frozenset("-\u2013\u2014")
 
 def matrix_in(grid: Grid, options: Options) -> tuple[Matrix, Flags]:
     """The matrix, with NaN in cells that are blank or marked as missing, and which cells were blank."""
-    first = grid.preview[0]
     header = options["header"] if "header" in options else _has_column_labels(grid)
     table = grid.read(header, [0])
     if table.empty:
         raise DataError(f"{grid.name} holds no rows of values.")
-    if header and not first[-1]:
-        # R's write.table leaves out the corner.
-        first = ["", *first[:-1]]
-    lead = [row[0] for row in grid.preview[header:]]
-    has_row_labels = not all(map(cells.is_value, lead)) or (
-        header and (not first[0] or (len(set(lead)) == len(lead) > 2 and len(table) != len(first)))
-    )
-    row_labels = pd.Index(cells.as_ids(table.pop(0))[0].tolist()) if has_row_labels else None
-    names = first[has_row_labels:] if header else [str(place + 1) for place in range(table.shape[1])]
-    if row_labels is not None and names in ([f"{mark}{label}" for label in row_labels] for mark in "VX"):
-        # R puts a letter before column names that would be numbers.
-        names = [name[1:] for name in names]
-    last = [str(labels[-1]) for labels in (row_labels, names) if labels is not None and len(labels)]
+    rows, columns = _labels(grid, table, header)
+    last = [str(labels[-1]) for labels in (rows, columns) if labels is not None and len(labels)]
     if "footer" not in options and any(map(headers.TOTAL.fullmatch, last)):
         raise DataError(
             f"{grid.name} seems to end in totals. Remove them, or pass footer=0 if they are data."
         )
-    blank = np.zeros(table.shape, bool)
-    numbers = {}
+    table = table.iloc[:, int(rows is not None) :]
+    is_bare = rows is None and columns is None
+    if len(table) == table.shape[1]:
+        rows, columns = (columns if rows is None else rows), (rows if columns is None else columns)
+    rows = pd.RangeIndex(1, len(table) + 1) if rows is None else rows
+    columns = pd.RangeIndex(1, table.shape[1] + 1) if columns is None else columns
+
+    typing = replace(grid.typing, na_values=[*_DASHES, *(grid.typing.na_values or ())])
+    blank, numbers = np.zeros(table.shape, bool), {}
     for place, (_, column) in enumerate(table.items()):
         blank[:, place] = column.isin(["", *_DASHES])
-        numbers[place] = _numbers(column, names[place], grid.typing).array
-    frame = pd.DataFrame(numbers, index=row_labels)
-    if header:
-        frame.columns = cells.id_list(names)
-    return replace(as_matrix(frame, grid.name), numbered=False), blank
+        numbers[place] = typing.values(column, str(columns[place])).array
+    matrix = as_matrix(pd.DataFrame(numbers, rows).set_axis(columns, axis=1), grid.name)
+    return Matrix(matrix.values) if is_bare else matrix, blank
 
 
-def _numbers(column: pd.Series, name: str, typing: cells.Typing) -> pd.Series:
-    """A dash in a matrix is a blank."""
-    return replace(typing, na_values=[*_DASHES, *(typing.na_values or ())]).values(column, name)
+def _labels(grid: Grid, table: pd.DataFrame, header: bool) -> tuple[pd.Index | None, pd.Index | None]:
+    """The labels of the rows, if the first column holds any, and of the columns."""
+    first = grid.preview[0]
+    if header and not first[-1]:
+        # R's write.table leaves out the corner.
+        first = ["", *first[:-1]]
+    lead = [row[0] for row in grid.preview[header:]]
+    could_be_ids = len(set(lead)) == len(lead) > 2 and len(table) != len(first)
+    if all(cells.is_value(cell) or cell in _DASHES for cell in lead) and not (
+        header and (not first[0] or could_be_ids)
+    ):
+        return None, cells.id_list(first) if header else None
+    rows, names = pd.Index(cells.as_ids(table[0])[0].tolist()), first[1:]
+    if names in ([f"{mark}{label}" for label in rows] for mark in "VX"):
+        # R puts a letter before column names that would be numbers.
+        return rows, rows
+    return rows, cells.id_list(names) if header else None
 
 
 def _has_column_labels(grid: Grid) -> bool:
