@@ -14,6 +14,7 @@ from tiewise.engine.pointers import as_words, count_bits, shift
 
 OUT, IN = 0, 1
 MOST_NODES_WITH_BIT_ROWS = 8192
+LEAST_SCRATCH = 64
 
 _NODES, _FIRST_MODE, _IN_ROWS, _WORDS, _BITS, _SCRATCH, _USED = range(7)
 _HEADER = 8
@@ -26,7 +27,7 @@ def new_graph(n: int, directed: bool, first_mode: int = 0) -> I32s:
     rows = 2 * n if directed else n
     words = (n + 63) // 64 if n <= MOST_NODES_WITH_BIT_ROWS else 0
     scratch = _HEADER + _RECORD * rows
-    bits = scratch + 2 * (n // 2 + 1)
+    bits = scratch + max(2 * (n // 2 + 1), LEAST_SCRATCH)
     graph = np.zeros(bits + 2 * words * rows, np.int32)
     graph[:7] = n, first_mode, rows - n, words, bits, scratch, len(graph)
     return graph
@@ -78,6 +79,12 @@ def degree(graph: Graph, node: int, side: int) -> Any:
 def neighbours(graph: Graph, node: int, side: int) -> Any:
     """The start of a list of ``degree(graph, node, side)`` nodes, in no particular order."""
     return shift(graph, graph[_HEADER + _RECORD * _row(graph, node, side) + _START])
+
+
+@inline
+def scratch_space(graph: Graph) -> Any:
+    """Cells that a kernel may write to: one a node, and at least ``LEAST_SCRATCH``. `list_shared` uses them."""
+    return shift(graph, graph[_SCRATCH])
 
 
 @inline
@@ -136,7 +143,7 @@ def count_shared(graph: Graph, a: int, side_a: int, b: int, side_b: int) -> Any:
 @inline
 def list_shared(graph: Graph, a: int, side_a: int, b: int, side_b: int) -> Any:
     """The nodes that :func:`count_shared` counts, and their number. The next call overwrites the list."""
-    found = shift(graph, graph[_SCRATCH])
+    found = scratch_space(graph)
     count, length_a, length_b = 0, degree(graph, a, side_a), degree(graph, b, side_b)
     if _bits_are_quicker(graph, min(length_a, length_b)):
         row_a, row_b = _bit_row(graph, a, side_a), _bit_row(graph, b, side_b)

@@ -27,19 +27,19 @@ def _row(data: Numbers, count: int) -> Any:
 
 
 @inline
-def _after_table(data: Numbers) -> Any:
+def after_table(data: Numbers) -> Any:
     return shift(data, _HEADER + int64((data[_LAST] + 1) * data[_WIDTH]))
 
 
 @inline
-def _add_row(data: Numbers, count: int, sign: float, out: Numbers) -> None:
+def add_row(data: Numbers, count: int, sign: float, out: Numbers) -> None:
     row = _row(data, count)
     for column in range(int64(data[_WIDTH])):
         out[column] += sign * row[column]
 
 
 @inline
-def _add_step(data: Numbers, count: int, sign: float, out: Numbers) -> None:
+def add_step(data: Numbers, count: int, sign: float, out: Numbers) -> None:
     """Add what raising ``count`` by one does."""
     before, after = _row(data, count), _row(data, count + 1)
     for column in range(int64(data[_WIDTH])):
@@ -51,20 +51,20 @@ def _add_step(data: Numbers, count: int, sign: float, out: Numbers) -> None:
 def of_degrees(graph: Graph, i: int, j: int, tied: int, data: Numbers, out: Numbers) -> None:
     """A sum over nodes of a function of degree. The options say whether tails and heads count."""
     if data[_FIRST_OPTION]:
-        _add_step(data, degree(graph, i, OUT) - tied, 1.0, out)
+        add_step(data, degree(graph, i, OUT) - tied, 1.0, out)
     if data[_SECOND_OPTION]:
-        _add_step(data, degree(graph, j, IN) - tied, 1.0, out)
+        add_step(data, degree(graph, j, IN) - tied, 1.0, out)
 
 
 @common
 @Kernel
 def of_degrees_by_group(graph: Graph, i: int, j: int, tied: int, data: Numbers, out: Numbers) -> None:
     """The same, with statistics of its own for each group. The table is followed by each node's group."""
-    groups, width = _after_table(data), int64(data[_WIDTH])
+    groups, width = after_table(data), int64(data[_WIDTH])
     if data[_FIRST_OPTION] and groups[i] >= 0:
-        _add_step(data, degree(graph, i, OUT) - tied, 1.0, shift(out, int64(groups[i]) * width))
+        add_step(data, degree(graph, i, OUT) - tied, 1.0, shift(out, int64(groups[i]) * width))
     if data[_SECOND_OPTION] and groups[j] >= 0:
-        _add_step(data, degree(graph, j, IN) - tied, 1.0, shift(out, int64(groups[j]) * width))
+        add_step(data, degree(graph, j, IN) - tied, 1.0, shift(out, int64(groups[j]) * width))
 
 
 # The shared partners of a pair (a, b) are neighbours of a on the side that the first option names, and of b on
@@ -75,19 +75,19 @@ def of_degrees_by_group(graph: Graph, i: int, j: int, tied: int, data: Numbers, 
 def _on_ties(graph: Graph, i: int, j: int, tied: int, data: Numbers, sign: float, out: Numbers) -> None:
     if not is_directed(graph):
         partners, count = list_shared(graph, i, OUT, j, OUT)
-        _add_row(data, count, sign, out)
+        add_row(data, count, sign, out)
         for k in range(count):
-            _add_step(data, count_shared(graph, i, OUT, int64(partners[k]), OUT) - tied, sign, out)
-            _add_step(data, count_shared(graph, j, OUT, int64(partners[k]), OUT) - tied, sign, out)
+            add_step(data, count_shared(graph, i, OUT, int64(partners[k]), OUT) - tied, sign, out)
+            add_step(data, count_shared(graph, j, OUT, int64(partners[k]), OUT) - tied, sign, out)
         return
     sides = int64(data[_FIRST_OPTION]), int64(data[_SECOND_OPTION])
-    _add_row(data, count_shared(graph, i, sides[0], j, sides[1]), sign, out)
+    add_row(data, count_shared(graph, i, sides[0], j, sides[1]), sign, out)
     for end in range(2):
         side, other_side = sides[end], sides[1 - end]
         own, partner = (i, j) if side == OUT else (j, i)
         others, count = list_shared(graph, own, end, partner, 1 - other_side)
         for k in range(count):
-            _add_step(data, count_shared(graph, own, side, int64(others[k]), other_side) - tied, sign, out)
+            add_step(data, count_shared(graph, own, side, int64(others[k]), other_side) - tied, sign, out)
 
 
 @outline
@@ -100,7 +100,7 @@ def _on_dyads(graph: Graph, i: int, j: int, tied: int, data: Numbers, ends: rang
         for k in range(degree(graph, partner, 1 - other_side)):
             if others[k] != own:
                 shared = count_shared(graph, own, side, int64(others[k]), other_side)
-                _add_step(data, shared - tied, 1.0, out)
+                add_step(data, shared - tied, 1.0, out)
 
 
 @common
@@ -128,5 +128,5 @@ def of_partners_on_gaps(graph: Graph, i: int, j: int, tied: int, data: Numbers, 
 @Kernel
 def of_partners_in_mode(graph: Graph, i: int, j: int, tied: int, data: Numbers, out: Numbers) -> None:
     """The same over the pairs within one mode of a two-mode graph. The table is followed by that mode, 0 or 1."""
-    mode = int64(_after_table(data)[0])
+    mode = int64(after_table(data)[0])
     _on_dyads(graph, i, j, tied, data, range(mode, mode + 1), out)
