@@ -163,6 +163,7 @@ def test_two_modes_by_column_by_count_or_by_end():
         ({"edges": [("a", np.nan)]}, "no node id in row 0"),
         ({"edges": ["a", "b"]}, "two columns"),
         ({"edges": "edges.csv"}, "read_network"),
+        ({"nodes": pd.DataFrame({"id": ["a", "b"], "twin": ["b", "a"]}).set_index("id")}, "reset_index"),
         ({"edges": 3}, "data frame or a list"),
         ({"edges": [], "nodes": None}, "no nodes"),
         ({"edges": valued(("a", "b", "yes"), name="na")}, "'yes' in row 0"),

@@ -34,6 +34,7 @@ def test_panels_are_lists_of_waves():
     assert tw.datasets.load("coleman") == [tw.datasets.load("coleman_1"), tw.datasets.load("coleman_2")]
 
 
+@pytest.mark.filterwarnings("ignore:.*'vertex.names' was read as text")
 @pytest.mark.parametrize("name", NETWORKS)
 def test_each_set_has_its_notice_and_reads_as_a_users_files_would(name):
     net, folder, notice = tw.datasets.load(name), BUNDLED / name, tw.datasets.describe(name)

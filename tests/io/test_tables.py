@@ -210,6 +210,8 @@ def test_na_in_a_text_column_is_kept_with_a_notice(saved):
         ("source,target,w,w\na,b,1,2\n", "more than one column named 'w'"),
         ("ego,friend1,friend2\n1,2,3\n2,3,\n", "layout='lists'"),
         ("a,b,c\nb,c\nc,d,a\n", "layout='lists'"),
+        ("id,giver,taker\n1,7,8\n2,7,9\n3,8,6\n4,5,9\n", r"ends=\('giver', 'taker'\)"),
+        ("i,j,kin\n2,1,0\n3,1,1\n4,1,1\n", "layout='edges'"),
         ("source\na\n", "two columns"),
         ("\n\n", "empty"),
         ("", "empty"),

@@ -31,7 +31,7 @@ def _column(ids: pd.Index, values: Any, what: str) -> pd.Series:
         return _by_id(ids, as_index(list(values)), pd.Series(list(values.values())), what)
     if isinstance(values, pd.Series) and not is_numbering(values.index):
         return _by_id(ids, as_index(values.index), values, what)
-    if np.ndim(values) != 1 or len(values) != len(ids):
+    if np.shape(np.asarray(values, object)) != (len(ids),):
         raise DataError(f"{what} needs one value for each of the {len(ids):,} nodes, or a dict by node id.")
     return pd.Series(values, copy=True)
 
@@ -50,7 +50,8 @@ def _by_id(ids: pd.Index, labels: pd.Index, values: Any, what: str) -> Any:
 
 def python_values(column: pd.Series) -> list[Any]:
     """Plain Python objects, with `None` for every kind of missing value."""
-    return [None if absent else value for value, absent in zip(column.tolist(), column.isna(), strict=True)]
+    values = (value.item() if isinstance(value, np.generic) else value for value in column.tolist())
+    return [None if absent else value for value, absent in zip(values, column.isna(), strict=True)]
 
 
 def same_content(first: pd.DataFrame, second: pd.DataFrame) -> bool:

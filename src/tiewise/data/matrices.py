@@ -58,7 +58,7 @@ def _numbers(source: Any) -> Any:
     if np.ma.is_masked(source):
         return source.astype(float).filled(np.nan)
     values = np.asarray(source)
-    return values if values.dtype.kind in "iubf" else values.astype(float, casting="unsafe")
+    return values if values.dtype.kind in "iubf" else values.astype(object).astype(float)
 
 
 def _from_frame(frame: pd.DataFrame, what: str) -> Matrix:

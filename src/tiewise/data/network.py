@@ -189,7 +189,7 @@ class Network:
         ends = dyads if self.directed else np.sort(dyads, axis=1)
         return ends[:, 0].astype(np.int64) * self.n_nodes + ends[:, 1]
 
-    def align(self, source: Any, name: str = "covariate", attribute: str | None = None) -> Floats:
+    def align(self, source: Any, name: str | None = None, attribute: str | None = None) -> Floats:
         """A dyadic covariate as a new array in node order: n x n, or n1 x n2 for two modes.
 
         Parameters
@@ -204,8 +204,10 @@ class Network:
         """
         return self._aligned(source, name, self.ids, attribute)
 
-    def _aligned(self, source: Any, name: str, order: pd.Index, attribute: str | None = None) -> Floats:
-        what = f"The covariate {name!r}"
+    def _aligned(
+        self, source: Any, name: str | None, order: pd.Index, attribute: str | None = None
+    ) -> Floats:
+        what = "The covariate" if name is None else f"The covariate {name!r}"
         if (tables := graphs.graph_tables(source)) is not None:
             source = self.from_edges(
                 tables.edges, tables.nodes, tables.directed, missing=tables.missing, weight=False

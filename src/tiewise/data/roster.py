@@ -43,11 +43,15 @@ def with_gaps(table: pd.DataFrame, labels: Any) -> pd.DataFrame:
 
 def from_table(nodes: Any) -> Roster:
     """The roster that a node table, or a plain list of ids, fixes."""
-    table = as_frame(nodes, "The node table")
+    table = as_frame(sorted(nodes, key=str) if isinstance(nodes, set) else nodes, "The node table")
     if table.shape[1] == 0:
         raise DataError("The node table has no columns. Its first column must hold the node ids.")
     column = id_column(table.iloc[:, 0], "The node table")
     ids = as_index(column)
+    if str(table.index.name).lower() == "id" and not ids.equals(table.index):
+        raise DataError(
+            "The node table has its ids in the index, not in the first column. Use reset_index()."
+        )
     if ids.has_duplicates:
         raise DataError(
             f"The node table lists {shown_all(ids[ids.duplicated()].unique())} more than once, in "

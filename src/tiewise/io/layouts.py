@@ -24,11 +24,12 @@ def layout_of(preview: Cells, complete: bool, what: str) -> Layout:
     if _names_several(preview):
         raise DataError(
             f"{what} could be an edge list with attributes, or name several others in each row. "
-            "Pass layout='edges' or layout='lists'."
+            "Pass layout='lists' or layout='edges', or name the two columns of ends with ends=."
         )
     if headers.named_ends(first) is not None:
         return "edges"
-    if len(body) > 1 and all(_is_binary(cell) for row in body for cell in row[1:]):
+    numbered_rows = bool(first[0]) and any(cells.is_number(row[0]) and not _is_binary(row[0]) for row in body)
+    if len(body) > 1 and not numbered_rows and all(_is_binary(cell) for row in body for cell in row[1:]):
         return "matrix"
     if all(map(headers.names_ids, first[:2])):
         return "edges"

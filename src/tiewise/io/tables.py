@@ -1,5 +1,6 @@
 """Edge lists and node tables, from files or frames, with their id columns in front."""
 
+import re
 from collections.abc import Collection, Sequence
 from typing import Any, TypeAlias
 
@@ -18,6 +19,7 @@ from tiewise.io.options import Options
 Table: TypeAlias = Grid | pd.DataFrame
 
 NO_IDS = pd.Index([])
+_ROW_NUMBER = re.compile(r"((edge|tie|link|row)\W?_?)?(id|index|no\.?|nr\.?)|row|x", re.IGNORECASE)
 _INDEX_NAMES = ("", "Unnamed: 0", "...1")
 
 
@@ -64,6 +66,12 @@ def _is_row_numbering(preview: Cells) -> bool:
     return preview[0][0] in _INDEX_NAMES and all(is_integer(row[0]) for row in preview[1:])
 
 
+def _numbers_the_edges(preview: Cells) -> bool:
+    heading, *values = (row[0] for row in preview)
+    counts_up = any(values == [str(start + row) for row in range(len(values))] for start in (0, 1))
+    return counts_up and len(values) > 2 and bool(_ROW_NUMBER.fullmatch(heading))
+
+
 def edge_list(table: Table, options: Options, node_ids: pd.Index, wave: str | None = None) -> pd.DataFrame:
     preview = preview_of(table)
     names = preview[0]
@@ -76,6 +84,11 @@ def edge_list(table: Table, options: Options, node_ids: pd.Index, wave: str | No
         ends = _places(names, options["ends"], "ends")
     else:
         ends = (headers.named_ends(names) if header else None) or free[:2]
+        if ends == [0, 1] and len(free) > 2 and _numbers_the_edges(preview):
+            raise DataError(
+                f"The edge list's first column, {names[0]!r}, may only number its rows. Name the two columns "
+                f"that hold the ends, as in ends={tuple(names[1:3])!r}."
+            )
     if isinstance(table, Grid) and len(ends) < 2:
         raise DataError(
             f"{table.name} needs two columns of node ids, but its first row is only {shown_all(names)}. "
