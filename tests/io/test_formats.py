@@ -104,7 +104,7 @@ def test_dl_with_several_matrices(saved, data):
         ("a.net", "*Vertices 2\n*Arcs\n1 2 1,5\n", "Line 3.*no number"),
         ("a.net", "*Vertices 2\n*Arcs\n1 2 1 [1-3]\n", "time span"),
         ("a.net", "*Vertices 2\n*Matrix\n0 1 0\n", "3 values, not 2 x 2"),
-        ("a.net", "*Vertices 9999999999\n", "up to 50,000,000"),
+        ("a.net", "*Vertices 9999999999\n", "up to 10,000,000"),
         ("a.net", "*Vertices 2\n*Edges\n1 2\n", "records an undirected network"),
         ("a.dl", "dl n=2 data:\n0 1 0\n", "3 items of data.*calls for 4"),
         ("a.dl", "dl n=900000 data:\n0\n", "the limit is"),

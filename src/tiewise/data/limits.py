@@ -2,7 +2,7 @@
 
 from tiewise.errors import DataError
 
-MAX_NODES = 50_000_000
+MAX_NODES = 10_000_000
 MAX_MATRIX_CELLS = 250_000_000
 MAX_UNPACKED_BYTES = 2_000_000_000
 

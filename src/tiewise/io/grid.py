@@ -20,7 +20,7 @@ from tiewise.io import cells, headers
 from tiewise.io.headers import Cells
 from tiewise.io.options import Options
 
-PREVIEW_CHARACTERS = 20_000
+PREVIEW_CHARACTERS = 8_000
 _PREVIEW_LINES = 30
 _PIECE = 1 << 16
 _SEPARATORS = "\t;,| "
