@@ -161,6 +161,10 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "range": lambda first, last=None: np.array(_sequence(*((0, first) if last is None else (first, last))))[
         :-1
     ],
+    "seq_len": lambda n: np.arange(1, _checked_size(n) + 1),
+    "sort": np.sort,
+    "unique": lambda x: pd.unique(np.ravel(x)),
+    "%v%": lambda net, name: np.asarray(net.attribute(name).tolist()),
     "rep": _repeat,
     "matrix": _matrix,
     "cbind": lambda *columns: np.column_stack(np.broadcast_arrays(*map(np.atleast_1d, columns))),
