@@ -124,15 +124,16 @@ def explained_regression(names: list[str], design: Design, offset: Floats) -> Re
 
 
 def _check_offsets(model: Model, theta: Floats, design: Design) -> None:
-    for k in np.flatnonzero(np.isinf(theta)):
-        alone = np.where(model.shapes | (np.arange(len(theta)) == k), theta, 0)
-        log_odds = design.log_odds(model.at(alone).coef)
+    blocks, coef, _ = model.at(theta)
+    names = [name for block in blocks for name in block.names]
+    for k in np.flatnonzero(np.isinf(coef)):
+        log_odds = design.log_odds(np.where(np.arange(len(coef)) == k, coef, 0))
         broken = (
             design.ties[log_odds == -np.inf].sum() + (design.trials - design.ties)[log_odds == np.inf].sum()
         )
         if broken:
             raise DataError(
-                f"The coefficient {theta[k]} of {model.names[k]} rules out the observed network, at {broken:,.0f} "
+                f"The coefficient {coef[k]} of {names[k]} rules out the observed network, at {broken:,.0f} "
                 "dyads. Give a finite value, or correct those dyads."
             )
 

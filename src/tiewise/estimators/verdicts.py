@@ -1,5 +1,6 @@
 """Put into words why a model has no estimate, or why the search for it failed."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -65,6 +66,11 @@ def separation(names: Sequence[str], direction: Floats, design: Design) -> str:
 
 
 def unidentified_shape(name: str, reason: str, fixed_at: float) -> NoEstimateError:
+    if not re.fullmatch(r"[\w.]+\.decay", name):
+        return NoEstimateError(
+            f"{name} is not identified: {reason}. Hold it at a value, as in Offset(~terms, {fixed_at:g}, {name!r}), "
+            "and compare a few values by AIC."
+        )
     return NoEstimateError(
         f"{name} is not identified: {reason}. Fix the decay, as in {name.split('.')[0]}({fixed_at:g}, fixed=TRUE), "
         "and compare a few values by AIC."
