@@ -7,7 +7,7 @@ import numpy as np
 from tiewise.arrays import Floats
 from tiewise.engine.jit import Kernel
 from tiewise.engine.program import CHANGE, COMBINE, FILTER, PROJECT, TRANSFORM
-from tiewise.terms.statistics import Change, Derived, Statistics, View, joined
+from tiewise.terms.statistics import Change, Derived, Stacked, Statistics, View, joined
 
 
 class Layout:
@@ -19,18 +19,24 @@ class Layout:
         self.data: list[Floats] = []
         self.empty: list[float] = []
         self.views: list[View] = []
+        self.restricted: list[
+            tuple[Statistics, Derived, int]
+        ] = []  # with a domain, and the inputs' first slot
         self._graphs: dict[tuple[View, int], int] = {}
         self._data_size = 0
         self._place_all(blocks, graph=0)
 
     def _place_all(self, blocks: Sequence[Statistics], graph: int) -> int:
         """Give blocks neighbouring slots, and return the first."""
-        first = slot = len(self.empty)
+        first = len(self.empty)
         self.empty.extend(joined(blocks, "empty"))
+        self._place_from(blocks, graph, first)
+        return first
+
+    def _place_from(self, blocks: Sequence[Statistics], graph: int, slot: int) -> None:
         for block in blocks:
             self._place(block, graph, slot)
             slot += block.width
-        return first
 
     def _place(self, block: Statistics, graph: int, slot: int) -> None:
         source = block.source
@@ -40,6 +46,10 @@ class Layout:
             inputs = self._place_all(source.inputs, graph)
             kind = TRANSFORM if source.of_totals else COMBINE
             self._add(kind, source.function, graph, source.data, inputs, slot, block.width)
+            if source.domain:
+                self.restricted.append((block, source, inputs))
+        elif isinstance(source, Stacked):
+            self._place_from(source.parts, graph, slot)
         else:
             self._place(source.inner, self._graph_of(source.view, graph), slot)
 

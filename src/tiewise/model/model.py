@@ -11,6 +11,8 @@ import pandas as pd
 from tiewise.arrays import Flags, Floats
 from tiewise.data.network import Network
 from tiewise.errors import DataError, FormulaError, listing, suggestion
+from tiewise.model.evaluator import Evaluator
+from tiewise.model.layout import Layout
 from tiewise.model.space import Space
 from tiewise.terms.arguments import MOST_STATISTICS
 from tiewise.terms.base import Formula
@@ -42,6 +44,7 @@ class Model:
         blocks = tuple(terms.blocks(net))
         if (count := sum(block.width for block in blocks)) > MOST_STATISTICS:
             raise FormulaError(f"The formula has {count:,} statistics; the limit is {MOST_STATISTICS:,}.")
+        _check_domains(net, blocks)
         return cls(terms, blocks, Space(net))
 
     @property
@@ -113,6 +116,24 @@ class Model:
             np.concatenate([tangent.coef for tangent, _ in tangents]),
             np.vstack(jacobian),
         )
+
+
+def _check_domains(net: Network, blocks: Sequence[Statistics]) -> None:
+    """Refuse a logarithm or a power that the network's own statistics do not allow."""
+    restricted = Layout(blocks).restricted
+    totals = Evaluator(net, blocks).state(net.ties).totals if restricted else np.zeros(0)
+    for block, source, first in restricted:
+        lowest, highest = source.domain or (-np.inf, np.inf)
+        names = [name for part in source.inputs for name in part.names]
+        for name, value in zip(names, totals[first:], strict=False):
+            if not lowest <= value <= highest:
+                problem = (
+                    "negative. Shift it" if value < lowest else f"past the limit of {highest:g}. Rescale it"
+                )
+                raise DataError(
+                    f"{listing(block.names)} cannot be computed: {name} is {value:g}, which is {problem}, "
+                    "or leave the operator out."
+                )
 
 
 def by_name(values: Coefficients, names: Sequence[str], argument: str, partial: bool = False) -> Floats:

@@ -4,9 +4,10 @@
 edges + gwesp(0.5, fixed=TRUE)
 """
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from tiewise.terms import actors, degrees, dyadic, mixing, offsets, partners, triads  # noqa: F401 (they register)
+from tiewise.errors import suggestion
+from tiewise.terms import actors, degrees, dyadic, mixing, operators, partners, triads  # noqa: F401 (they register)
 from tiewise.terms.base import TERMS
 
 if TYPE_CHECKING:
@@ -14,8 +15,15 @@ if TYPE_CHECKING:
     from tiewise.terms.degrees import *  # noqa: F403
     from tiewise.terms.dyadic import *  # noqa: F403
     from tiewise.terms.mixing import *  # noqa: F403
-    from tiewise.terms.offsets import *  # noqa: F403
+    from tiewise.terms.operators import *  # noqa: F403
     from tiewise.terms.partners import *  # noqa: F403
     from tiewise.terms.triads import *  # noqa: F403
 
-globals().update({name.replace(".", "_"): term for name, term in TERMS.items()})
+globals().update({name.replace(".", "_"): term for name, term in TERMS.items() if name[0].isalpha()})
+
+
+def __getattr__(name: str) -> Any:
+    """Terms that registered later, such as a user's own."""
+    if name not in TERMS:
+        raise AttributeError(f"There is no term {name!r}.{suggestion(name, TERMS)}")
+    return TERMS[name]

@@ -9,7 +9,7 @@ from typing import Any, ClassVar, dataclass_transform, get_args
 
 from tiewise.data.network import Network
 from tiewise.errors import DataError, FormulaError
-from tiewise.formula.tree import Span
+from tiewise.formula.tree import Call, Span
 from tiewise.formula.values import write
 from tiewise.terms.statistics import Statistics
 
@@ -41,8 +41,18 @@ Vocabulary = dict[str, type["Term"]]
 TERMS: Vocabulary = {}
 
 
+class _Interacting:
+    """Python has no ``:`` operator, so a formula's ``a:b`` is ``a @ b``."""
+
+    def __matmul__(self, other: "Term | Formula") -> "Term":
+        return TERMS[":"](self, other) if isinstance(other, _Interacting) else NotImplemented  # type: ignore[call-arg]
+
+    def __mul__(self, other: "Term | Formula") -> "Term":
+        return TERMS["*"](self, other) if isinstance(other, _Interacting) else NotImplemented  # type: ignore[call-arg]
+
+
 @dataclass_transform(frozen_default=True, eq_default=False)
-class Term:
+class Term(_Interacting):
     """One entry of a formula. A subclass's name is its spelling, its fields are its arguments, and its
     docstring is its reference page.
 
@@ -57,8 +67,9 @@ class Term:
     instead: ClassVar[str] = ""
     keywords: ClassVar[Sequence[str]] = ()
     vocabulary: ClassVar[Vocabulary] = TERMS
-    # Where the parser found this term, if it did.
+    # Where the parser found this term, if it did, and among which others. An operator reads its formula in those.
     span: ClassVar[Span | None] = None
+    found_in: ClassVar[Vocabulary | None] = None
 
     def __init_subclass__(cls, name: str = "", aliases: Sequence[str] = (), **options: Any) -> None:
         cls.name, cls.aliases = name or cls.__name__, aliases
@@ -87,6 +98,11 @@ class Term:
         """The fields, by their spelling in a formula: ``from_`` is ``from``, and ``sign_action`` has a dot."""
         fields = dataclasses.fields(cls)  # type: ignore[arg-type]
         return {field.name.rstrip("_").replace("_", "."): field for field in fields}
+
+    @classmethod
+    def standard_call(cls, call: Call) -> Call:
+        """A term that takes any number of arguments gathers them into its fields here."""
+        return call
 
     @classmethod
     def usage(cls) -> str:
@@ -142,7 +158,7 @@ class Term:
 
 
 @dataclass(frozen=True, repr=False)
-class Formula:
+class Formula(_Interacting):
     """A sum of terms."""
 
     terms: tuple[Term, ...]

@@ -4,11 +4,13 @@ import dataclasses
 from collections.abc import Iterator, Mapping
 from typing import Annotated, Any
 
+from tiewise.data.network import Network
 from tiewise.errors import FormulaError, suggestion
 from tiewise.formula.parser import parse
-from tiewise.formula.tree import Call, Name, Node
+from tiewise.formula.tree import Call, Constant, Name, Node
 from tiewise.formula.values import evaluate
 from tiewise.terms.base import TERMS, Formula, Term, Vocabulary
+from tiewise.terms.statistics import Statistics
 
 FormulaLike = str | Term | Formula
 
@@ -17,12 +19,16 @@ def as_formula(formula: FormulaLike | Node, vocabulary: Mapping[str, type[Term]]
     """Read a formula, dropping anything left of its ``~``. Terms and formulas pass through."""
     if isinstance(formula, Term | Formula):
         return Formula(()) + formula
+    if isinstance(formula, Constant) and isinstance(formula.value, str):
+        formula = formula.value
     if not isinstance(formula, str | Node):
         raise FormulaError(f'A formula is text such as "edges + mutual", not a {type(formula).__name__}.')
     tree = parse(formula) if isinstance(formula, str) else formula
-    if isinstance(tree, Call) and tree.name == "~":
-        tree = tree.args[-1]
-    return Formula(tuple(_terms(tree, dict(vocabulary))))
+    return Formula(tuple(_terms(right_side(tree), dict(vocabulary))))
+
+
+def right_side(tree: Node) -> Node:
+    return tree.args[-1] if isinstance(tree, Call) and tree.name == "~" else tree
 
 
 def _inner_formula(value: Any) -> Any:
@@ -48,6 +54,14 @@ class InnerFormula(Formula):
 Inner = Annotated[FormulaLike | Node, _inner_formula]
 
 
+class _Operator(Term, keywords=["operator"]):
+    """A term that holds other terms."""
+
+    def inner(self, formula: FormulaLike | Node, net: Network) -> list[Statistics]:
+        """Bind a formula, read in the vocabulary that this operator was read in."""
+        return as_formula(formula, self.found_in or self.vocabulary).blocks(net)
+
+
 def _terms(node: Node, vocabulary: Vocabulary) -> Iterator[Term]:
     if isinstance(node, Call) and node.name in ("+", "("):
         for arg in node.args:
@@ -68,13 +82,14 @@ def _term(call: Call, vocabulary: Vocabulary) -> Term:
     values = {
         # `offset(edges)` and `a:b` take terms without a `~`.
         field.name: node if field.type is Inner else evaluate(node)
-        for field, node in _matched_arguments(call, definition)
+        for field, node in _matched_arguments(definition.standard_call(call), definition)
     }
     try:
         term = definition(**values)
     except FormulaError as error:
         raise error if str(error).endswith("^") else call.span.error(str(error)) from None
     object.__setattr__(term, "span", call.span)
+    object.__setattr__(term, "found_in", vocabulary)
     return term
 
 

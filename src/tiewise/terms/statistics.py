@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -20,12 +20,23 @@ class Change:
 
 @dataclass(frozen=True, eq=False)
 class Derived:
-    """Statistics that are a function of others: of their changes, or of their totals if ``of_totals``."""
+    """Statistics that are a function of others: of their changes, or of their totals if ``of_totals``.
+
+    The totals of the network that a model is bound to must lie within ``domain``.
+    """
 
     function: Combiner
     data: Floats
     inputs: tuple["Statistics", ...]
     of_totals: bool = False
+    domain: tuple[float, float] | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Stacked:
+    """Several blocks, one after another."""
+
+    parts: tuple["Statistics", ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,13 +44,15 @@ class View:
     """A second graph that follows the first, tie by tie.
 
     The first change statistic of ``rule`` is not zero where toggling a dyad toggles one in the view. That is
-    the same dyad, unless the rule has two more statistics, which give its tail and head.
+    the same dyad, unless the rule has two more statistics, which give its tail and head. ``places`` then
+    holds each node's position in the view, or -1.
     """
 
     rule: "Statistics"
     n_nodes: int
     directed: bool
     bipartite: int | None = None
+    places: Ints | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,7 +110,7 @@ class Statistics:
     """
 
     names: Sequence[str]
-    source: Change | Derived | Seen
+    source: Change | Derived | Seen | Stacked
     empty: Floats | float = 0.0
     lower: Floats | float = -np.inf
     upper: Floats | float = np.inf
@@ -120,11 +133,27 @@ class Statistics:
         return self.curve.at(parameters) if self.curve else Tangent(self, parameters, np.eye(self.width))
 
     def renamed(self, rename: Callable[[str], str]) -> "Statistics":
-        """With new names for the statistics and the parameters."""
-        block = self.changed(lambda plain: replace(plain, names=[*map(rename, plain.names)]))
-        return replace(
-            block, curve=block.curve and replace(block.curve, names=[*map(rename, self.parameters)])
-        )
+        """With new names for the statistics and the parameters. An offset's mark stays outermost."""
+        bare = self.with_offsets(False)
+        block = bare.changed(lambda plain: replace(plain, names=[*map(rename, plain.names)]))
+        return block.named(block.names, [*map(rename, bare.parameters)]).with_offsets(self.offsets)
+
+    def named(self, names: Sequence[str], parameters: Sequence[str]) -> "Statistics":
+        """With these names. Those of the parameters count only if there is a curve."""
+        return replace(self, names=names, curve=self.curve and replace(self.curve, names=parameters))
+
+    def with_offsets(self, offsets: Sequence[bool] | bool) -> "Statistics":
+        """With these parameters as the offsets, and ``offset(...)`` around just their names."""
+        if not (np.any(offsets) or np.any(self.offsets)):
+            return self
+
+        def marked(names: Sequence[str], was: Any, now: Any) -> list[str]:
+            bare = np.where(was, [name[len("offset(") : -1] for name in names], names)
+            return np.where(now, [f"offset({name})" for name in bare], bare).tolist()
+
+        parameters = marked(self.parameters, self.offsets, offsets)
+        names = marked(self.names, np.all(self.offsets), np.all(offsets)) if self.curve else parameters
+        return replace(self.named(names, parameters), offsets=offsets)
 
     def changed(self, change: Callable[["Statistics"], "Statistics"]) -> "Statistics":
         """Apply a change that keeps the statistics' number and order, to a curved term's tangents too."""
@@ -143,16 +172,39 @@ class Statistics:
         rule = view.rule
 
         def wrap(inner: Statistics) -> Statistics:
-            # A projection renumbers the nodes, so the inner keys would not line up with the network's.
-            known = inner.keys is not None and rule.keys is not None and rule.width == 1
+            known = inner.keys is not None and rule.keys is not None
+            known &= rule.width == 1 or view.places is not None
+            keys = [key if view.places is None else key[view.places] for key in inner.keys or ()]
             return replace(
                 inner,
                 source=Seen(view, inner),
                 independent=inner.independent and rule.independent,
-                keys=(*(inner.keys or ()), *(rule.keys or ())) if known else None,
+                keys=(*keys, *(rule.keys or ())) if known else None,
             )
 
         return self.changed(wrap)
+
+
+def combined(
+    names: Sequence[str], source: Derived | Stacked, blocks: Sequence[Statistics], **facts: Any
+) -> Statistics:
+    """Statistics whose changes follow from the blocks' changes, and so are independent if those are."""
+    keys = keys_of(blocks)
+    independent = all(block.independent for block in blocks)
+    return Statistics(
+        names, source, independent=independent, keys=None if keys is None else (*keys,), **facts
+    )
+
+
+def stacked(blocks: Sequence[Statistics]) -> Statistics:
+    """Several blocks' statistics as one block, without their curves and offsets."""
+    return combined(
+        [name for block in blocks for name in block.names],
+        Stacked(tuple(blocks)),
+        blocks,
+        monotone=all(block.monotone for block in blocks),
+        **{fact: joined(blocks, fact) for fact in ("empty", "lower", "upper")},
+    )
 
 
 def joined(blocks: Sequence[Statistics], attribute: str) -> Floats:
@@ -166,3 +218,14 @@ def keys_of(blocks: Sequence[Statistics]) -> list[Floats | Ints] | None:
     if all(block.independent and block.keys is not None for block in blocks):
         return [key for block in blocks for key in block.keys or ()]
     return None
+
+
+def curve_of(block: Statistics) -> Curve:
+    """The block's curve, or the straight one that gives each statistic a coefficient."""
+    return block.curve or Curve(block.names, block.at, [0.0] * block.width, [False] * block.width)
+
+
+def by_block(blocks: Sequence[Statistics], values: np.ndarray) -> list[tuple[Statistics, np.ndarray]]:
+    """Each block with its share of a vector that has one value for each parameter."""
+    ends = np.cumsum([len(block.parameters) for block in blocks])
+    return list(zip(blocks, np.split(values, ends[:-1]), strict=True))
