@@ -12,9 +12,12 @@ from tiewise.errors import (
     NoEstimateError,
     TiewiseError,
 )
+from tiewise.families.checking import check_term
 from tiewise.families.ergm import ergm, simulate
+from tiewise.families.search import search_terms
 from tiewise.families.statistics import change_stats, summary_stats
 from tiewise.io import read_network, read_panel, read_table, write_network
+from tiewise.model.own_terms import define_term
 from tiewise.results.comparison import compare
 from tiewise.results.fit import Fit
 
@@ -30,12 +33,15 @@ __all__ = [
     "NoEstimateError",
     "TiewiseError",
     "change_stats",
+    "check_term",
     "compare",
     "datasets",
+    "define_term",
     "ergm",
     "read_network",
     "read_panel",
     "read_table",
+    "search_terms",
     "simulate",
     "summary_stats",
     "terms",

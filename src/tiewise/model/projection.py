@@ -46,13 +46,15 @@ def _of_pairs(graph: Graph, i: int, j: int, tied: int, data: Numbers, out: Numbe
                 out[k] += gain * data[weights + cell * width + k]
 
 
-class _OfValue(Term, vocabulary=_OF_VALUES):
+class _OfValue(Term, vocabulary=_OF_VALUES, applies_to=BIPARTITE, role="projected term"):
     def functions(self, values: Ints) -> dict[str, np.ndarray]:
         """For each statistic, what a pair with each of the values adds."""
         raise NotImplementedError
 
 
 class _Total(_OfValue, name="sum"):
+    """In ``Project``, the sum over pairs of the number of shared partners, raised to ``pow``."""
+
     pow: NonNegative = 1
 
     def functions(self, values: Ints) -> dict[str, np.ndarray]:
@@ -60,6 +62,8 @@ class _Total(_OfValue, name="sum"):
 
 
 class _Nonzero(_OfValue, name="nonzero", aliases=["edges"]):
+    """In ``Project``, the number of pairs with a shared partner."""
+
     def functions(self, values: Ints) -> dict[str, np.ndarray]:
         return {"nonzero": values > 0}
 
@@ -73,22 +77,32 @@ class _Threshold(_OfValue):
 
 
 class _AtLeast(_Threshold, name="atleast"):
+    """In ``Project``, the number of pairs with at least ``threshold`` shared partners."""
+
     test = np.greater_equal
 
 
 class _AtMost(_Threshold, name="atmost"):
+    """In ``Project``, the number of pairs with at most ``threshold`` shared partners."""
+
     test = np.less_equal
 
 
 class _GreaterThan(_Threshold, name="greaterthan"):
+    """In ``Project``, the number of pairs with more than ``threshold`` shared partners."""
+
     test = np.greater
 
 
 class _SmallerThan(_Threshold, name="smallerthan"):
+    """In ``Project``, the number of pairs with fewer than ``threshold`` shared partners."""
+
     test = np.less
 
 
 class _EqualTo(_OfValue, name="equalto"):
+    """In ``Project``, the number of pairs with ``value`` shared partners, give or take ``tolerance``."""
+
     value: NonNegative = 0
     tolerance: NonNegative = 0
 
@@ -98,6 +112,8 @@ class _EqualTo(_OfValue, name="equalto"):
 
 
 class _InInterval(_OfValue, name="ininterval"):
+    """In ``Project``, the number of pairs with ``lower`` to ``upper`` shared partners; ``open`` leaves ends out."""
+
     lower: Reals = -np.inf
     upper: Reals = np.inf
     open: Any = True
@@ -135,7 +151,7 @@ def _with_form(name: str, form: str) -> str:
     return name if name.startswith("mix.") else f"{name[:stem]}.{form}{name[stem:]}"
 
 
-class _Projection(_Operator, applies_to=BIPARTITE, keywords=["operator", "two-mode", "projection"]):
+class _Projection(_Operator, applies_to=BIPARTITE, keywords=["two-mode", "projection"]):
     formula: Inner
 
     def onto(self, net: Network, mode: int) -> list[Statistics]:

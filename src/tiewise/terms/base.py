@@ -3,6 +3,7 @@
 import dataclasses
 import enum
 import inspect
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, dataclass_transform, get_args
@@ -57,7 +58,8 @@ class Term(_Interacting):
     docstring is its reference page.
 
     Class options: ``applies_to`` (kinds of network), ``instead`` (what to use on the other kinds), ``name`` and
-    ``aliases`` (spellings), ``keywords`` (for search) and ``vocabulary`` (the registry to join). A class whose
+    ``aliases`` (spellings), ``keywords`` (for search), ``vocabulary`` (the registry to join) and ``role`` (what
+    search and the manual call it, which for a new registry defaults to the name of its first class). A class whose
     name starts with an underscore only shares code, and is not registered.
     """
 
@@ -67,19 +69,36 @@ class Term(_Interacting):
     instead: ClassVar[str] = ""
     keywords: ClassVar[Sequence[str]] = ()
     vocabulary: ClassVar[Vocabulary] = TERMS
+    role: ClassVar[str] = "term"
     # Where the parser found this term, if it did, and among which others. An operator reads its formula in those.
     span: ClassVar[Span | None] = None
     found_in: ClassVar[Vocabulary | None] = None
 
     def __init_subclass__(cls, name: str = "", aliases: Sequence[str] = (), **options: Any) -> None:
         cls.name, cls.aliases = name or cls.__name__, aliases
+        if not any(options.get("vocabulary", TERMS) is known for known in vocabularies()):
+            cls.role = re.sub(r"\B(?=[A-Z])", " ", cls.__name__.strip("_")).lower()
         for option, value in options.items():
-            if option not in ("applies_to", "instead", "keywords", "vocabulary"):
+            if option not in ("applies_to", "instead", "keywords", "vocabulary", "role"):
                 raise TypeError(f"{option!r} is not an option of a term class")
             setattr(cls, option, value)
         dataclass(frozen=True, eq=False, repr=False)(cls)
         if not cls.name.startswith("_"):
-            cls.vocabulary.update(dict.fromkeys([cls.name, *aliases], cls))
+            cls._register()
+
+    @classmethod
+    def _register(cls) -> None:
+        """A user's term may replace an earlier one of theirs, as when a notebook's cell runs again."""
+        for name in (cls.name, *cls.aliases):
+            if not cls.is_built_in() and name in cls.vocabulary and cls.vocabulary[name].is_built_in():
+                raise FormulaError(
+                    f"tiewise already has a term {name!r}. Give yours another name, such as 'my_{name}'."
+                )
+        cls.vocabulary.update(dict.fromkeys([cls.name, *cls.aliases], cls))
+
+    @classmethod
+    def is_built_in(cls) -> bool:
+        return cls.__module__.startswith("tiewise.")
 
     def __post_init__(self) -> None:
         for spelling, field in self.arguments().items():
@@ -155,6 +174,15 @@ class Term(_Interacting):
             elif text != write(field.default):
                 written.append(text if place == 0 else f"{spelling}={text}")
         return f"{self.name}({', '.join(written)})" if written else self.name
+
+
+def vocabularies() -> list[Vocabulary]:
+    """Every registry: that of the terms, and those of constraints and the like."""
+    found, classes = {id(TERMS): TERMS}, [Term]
+    for definition in classes:
+        found[id(definition.vocabulary)] = definition.vocabulary
+        classes += definition.__subclasses__()
+    return list(found.values())
 
 
 @dataclass(frozen=True, repr=False)

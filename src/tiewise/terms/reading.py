@@ -54,7 +54,7 @@ class InnerFormula(Formula):
 Inner = Annotated[FormulaLike | Node, _inner_formula]
 
 
-class _Operator(Term, keywords=["operator"]):
+class _Operator(Term, role="operator"):
     """A term that holds other terms."""
 
     def inner(self, formula: FormulaLike | Node, net: Network) -> list[Statistics]:

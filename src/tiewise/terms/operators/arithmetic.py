@@ -75,7 +75,7 @@ def _straight(blocks: Sequence[Statistics]) -> Sequence[Statistics]:
     return blocks
 
 
-class _Elementwise(_Operator, keywords=["operator", "arithmetic"]):
+class _Elementwise(_Operator, keywords=["arithmetic"]):
     formula: Inner
 
     def transformed(self, block: Statistics) -> Statistics:
@@ -161,7 +161,7 @@ def _entries(matrix: Floats) -> Floats:
     return np.r_[len(matrix), len(rows), np.column_stack([rows, columns, matrix[rows, columns]]).ravel()]
 
 
-class _Combination(_Operator, keywords=["operator", "arithmetic"]):
+class _Combination(_Operator, keywords=["arithmetic"]):
     # The words for weights that are all one, and that add up to one.
     words: ClassVar[tuple[str, str]]
     formulas: Annotated[Any, _formulas]

@@ -20,7 +20,7 @@ from tiewise.terms.statistics import Curve, Statistics, Tangent, by_block, curve
 Map = Callable[[Floats], Floats]
 
 
-class Parametrise(_Operator, aliases=["Parametrize", "Curve"], keywords=["operator", "curved"]):
+class Parametrise(_Operator, aliases=["Parametrize", "Curve"], keywords=["curved"]):
     """Terms whose coefficients are a function, ``map``, of the parameters named in ``params``.
 
     ``map`` is ``'rep'`` (the parameters, repeated), a vector of fixed coefficients, or a function of the

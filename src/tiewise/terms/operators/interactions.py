@@ -44,10 +44,14 @@ def _product(first: Sequence[Statistics], second: Sequence[Statistics]) -> Stati
     return combined([f"{a}:{b}" for b in right.names for a in left.names], source, [left, right])
 
 
-class _Binary(_Operator, keywords=["operator", "interaction"]):
+class _Binary(_Operator, keywords=["interaction"]):
     symbol: ClassVar[str]
     left: Inner
     right: Inner
+
+    @classmethod
+    def usage(cls) -> str:
+        return f"left{cls.symbol}right"
 
     def __repr__(self) -> str:
         def operand(formula: Formula) -> str:

@@ -22,7 +22,7 @@ _PATTERNS = {
 }
 
 
-class Label(_Operator, keywords=["operator", "names"]):
+class Label(_Operator, keywords=["names"]):
     """Terms under other names.
 
     ``pos`` says what ``label`` does to each name: ``'('`` wraps it, and the others are ``'prepend'``,

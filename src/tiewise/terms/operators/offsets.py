@@ -29,7 +29,7 @@ def _chosen(blocks: Sequence[Statistics], which: Levels) -> tuple[list[str], lis
     return names, choose(names, which, argument="which")
 
 
-class offset(_Operator, keywords=["operator", "offset"]):
+class offset(_Operator, keywords=["offset"]):
     """A term whose coefficients are not estimated but given, in ``offset_coef``. ``which`` picks some of them.
 
     A coefficient of ``-Inf`` forbids the ties that the term counts.
@@ -50,7 +50,7 @@ class offset(_Operator, keywords=["operator", "offset"]):
         ]
 
 
-class Offset(_Operator, keywords=["operator", "offset"]):
+class Offset(_Operator, keywords=["offset"]):
     """Terms whose coefficients are given here, in ``coef``, and left out of the results.
 
     ``which`` picks the parameters to fix, by position or name. The default is all.

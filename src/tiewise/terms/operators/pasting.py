@@ -32,7 +32,7 @@ class I(_Operator):  # noqa: E742 (R's name)
         return [block for formula in vector(self.formula) for block in self.inner(formula, net)]
 
 
-class For(_Operator, keywords=["operator", "loop"]):
+class For(_Operator, keywords=["loop"]):
     """A formula repeated with each of some values in place of a name, as in ``For(~degree(d), d=0:2)``.
 
     With several names, the first changes slowest. The values may come from a function of the network. In
@@ -53,6 +53,10 @@ class For(_Operator, keywords=["operator", "loop"]):
             raise call.span.error("For takes one formula and named values, as in For(~degree(d), d=0:2).")
         loops = Call(call.span, "list", (*named.values(),), (*named,))
         return replace(call, args=(formulas[0], loops), keywords=(None, None))
+
+    @classmethod
+    def usage(cls) -> str:
+        return "For(formula, name=values, ...)"
 
     def bind(self, net: Network) -> list[Statistics]:
         if not isinstance(self.formula, Node) or not isinstance(self.loops, Mapping):

@@ -56,7 +56,7 @@ def _compared(blocks: Sequence[Statistics], comparison: str, threshold: float) -
     return combined(["filter"], Derived(_passes, data, tuple(blocks)), blocks)
 
 
-class F(_Operator, keywords=["operator", "filter"]):
+class F(_Operator, keywords=["filter"]):
     """Terms counted among the ties that pass a filter, as if there were no other ties.
 
     The filter is one dyad-independent statistic, and keeps the ties that add to it. It may be negated with
@@ -107,7 +107,7 @@ class F(_Operator, keywords=["operator", "filter"]):
         return blocks[0]
 
 
-class NodematchFilter(_Operator, keywords=["operator", "filter", "homophily"]):
+class NodematchFilter(_Operator, keywords=["filter", "homophily"]):
     """Terms counted among the ties whose ends match in an attribute.
 
     >>> tw.summary_stats(mesa, "NodematchFilter(~triangle, 'Race')").to_dict()
@@ -140,7 +140,7 @@ def _sides(value: Any) -> Call:
     return tree if isinstance(tree, Call) and tree.name == "~" else Call(tree.span, "~", (tree,), (None,))
 
 
-class S(_Operator, keywords=["operator", "subgraph"]):
+class S(_Operator, keywords=["subgraph"]):
     """Terms counted in the subnetwork of some nodes.
 
     ``~condition`` picks the nodes. ``first ~ second`` picks two separate sets, and gives the two-mode network
@@ -225,9 +225,7 @@ def _ascending_is(graph: Graph, i: int, j: int, tied: int, data: Numbers, out: N
     out[0] = (i < j) == (data[0] > 0)
 
 
-class Symmetrize(
-    _Operator, applies_to=DIRECTED, instead="its terms directly", keywords=["operator", "undirected"]
-):
+class Symmetrize(_Operator, applies_to=DIRECTED, instead="its terms directly", keywords=["undirected"]):
     """Terms of undirected networks, counted in a directed network once its directions are dropped.
 
     A pair is tied if either direction is (``'weak'``), if both are (``'strong'``), or if the tie from the
