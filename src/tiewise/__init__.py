@@ -10,6 +10,7 @@ from tiewise.errors import (
     EstimationError,
     FormulaError,
     NoEstimateError,
+    NotApplicableError,
     TiewiseError,
 )
 from tiewise.families.checking import check_term
@@ -31,6 +32,7 @@ __all__ = [
     "FormulaError",
     "Network",
     "NoEstimateError",
+    "NotApplicableError",
     "TiewiseError",
     "change_stats",
     "check_term",

@@ -17,6 +17,10 @@ class FormulaError(TiewiseError, ValueError):
     """The formula is malformed, or does not suit the network."""
 
 
+class NotApplicableError(TiewiseError):
+    """The method has no meaning for this model. The message says why, and what to use instead."""
+
+
 class EstimationError(TiewiseError):
     """The input is well formed, but the model could not be fitted."""
 

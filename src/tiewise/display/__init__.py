@@ -1,1 +1,1 @@
-"""Frames to text. Nothing here knows about models."""
+"""Frames to text, markup and figures. Nothing here knows about models."""

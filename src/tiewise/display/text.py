@@ -51,3 +51,16 @@ def table(labels: Sequence[str], columns: Mapping[str, Sequence[str]], flush_lef
 
 def paragraph(text: str) -> str:
     return textwrap.fill(text, WIDTH, subsequent_indent="  ", break_on_hyphens=False)
+
+
+def amount(value: float, digits: int = 4) -> str:
+    """Whole numbers in full, and others to a few significant digits."""
+    if not math.isfinite(value):
+        return number(value)
+    whole = value == round(value) or abs(value) >= 10 ** (digits - 1)
+    return f"{value + 0:,.0f}" if whole and abs(value) < 1e15 else f"{value:.{digits}g}"
+
+
+def series(words: Sequence[str]) -> str:
+    """Words joined as in a sentence."""
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))

@@ -8,6 +8,7 @@ import pandas as pd
 
 from tiewise.arrays import Floats
 from tiewise.errors import ConvergenceError, DegeneracyError, NoEstimateError, listing
+from tiewise.estimators.alternatives import alternatives
 from tiewise.model.design import Design
 from tiewise.model.model import Model
 from tiewise.terms.statistics import joined
@@ -82,7 +83,7 @@ def failure(
 ) -> ConvergenceError:
     """The error for a search that stopped at ``theta``, whose last or worst draws had the means ``simulated``."""
     blocks = model.at(theta).blocks
-    names = [name for block in blocks for name in block.names]
+    names = model.at(theta).names
     table = pd.DataFrame({"observed": observed, "simulated": simulated}, index=names)
     coef, shown = pd.Series(theta, model.names), table.round(1).to_string(max_rows=20)
     if not degenerate:
@@ -90,10 +91,7 @@ def failure(
         return ConvergenceError(f"Estimation did not converge: {cause}.\n\n{shown}\n\n{advice}", coef, table)
     gaps = np.abs(simulated - observed) / (np.abs(observed) + 1)
     runaway = names[int(np.argmax(np.where(joined(blocks, "independent"), -1, gaps)))]
-    advice = (
-        "Terms that reward each further triangle or star equally feed on themselves. Replace triangle, ttriple or "
-        "kstar with gwesp(0.25, fixed=TRUE) or gwdegree(0.5, fixed=TRUE), lower a decay, or add homophily terms."
-    )
+    advice = alternatives(model, runaway)
     message = (
         f"The model is degenerate: {cause}. The term that runs away is {runaway}.\n\n{shown}\n\n{advice}"
     )

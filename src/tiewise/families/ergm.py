@@ -17,6 +17,7 @@ from tiewise.model.design import Designer
 from tiewise.model.model import Coefficients, Model, by_name
 from tiewise.options import check_between, check_count
 from tiewise.results import process
+from tiewise.results.exponential import Exponential
 from tiewise.results.fit import Fit
 from tiewise.sampling.chain import ChainTrouble
 from tiewise.sampling.runner import Runner, Seed, seed_sequence
@@ -28,8 +29,7 @@ Estimator = Literal["MLE", "MPLE"]
 
 
 @dataclass(frozen=True)
-class Ergm:
-    model: Model
+class Ergm(Exponential):
     family = "ERGM"
 
     def draws(

@@ -6,12 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tiewise.arrays import Ints
 from tiewise.data.limits import check_matrix_size
-from tiewise.data.network import Network
-from tiewise.errors import DataError, listing
 from tiewise.io import as_network
-from tiewise.model.dyads import all_dyads
+from tiewise.model.dyads import all_dyads, dyad_positions
 from tiewise.model.evaluator import Evaluator
 from tiewise.model.model import Model
 from tiewise.terms.reading import FormulaLike
@@ -45,17 +42,3 @@ def change_stats(net: Any, formula: FormulaLike, dyads: Iterable[Any] | None = N
     pairs = all_dyads(network) if dyads is None else dyad_positions(network, dyads)
     changes = evaluator.changes(evaluator.state(network.ties), pairs if network.directed else np.sort(pairs))
     return model.listed(changes).set_axis(pd.MultiIndex.from_frame(network.named(pairs)))
-
-
-def dyad_positions(net: Network, dyads: Iterable[Any]) -> Ints:
-    """Pairs of ids as pairs of positions, each a dyad of the network."""
-    rows = list(dyads.iloc[:, :2].itertuples(index=False) if isinstance(dyads, pd.DataFrame) else dyads)
-    if any(isinstance(row, str) or not hasattr(row, "__len__") or len(row) != 2 for row in rows):
-        raise DataError("dyads= takes pairs of node ids, as in [(1, 2), (1, 3)].")
-    pairs = net.positions([node for row in rows for node in row]).reshape(-1, 2)
-    sides = pairs if net.bipartite is None else pairs < net.bipartite
-    if (impossible := sides[:, 0] == sides[:, 1]).any():
-        what = "a node with itself" if net.bipartite is None else "two nodes of one mode"
-        shown = listing(tuple(rows[k]) for k in np.flatnonzero(impossible))
-        raise DataError(f"These pairs join {what}, so they are not dyads: {shown}.")
-    return pairs

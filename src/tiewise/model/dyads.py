@@ -1,11 +1,14 @@
 """List dyads, or classes of dyads that are alike, in pieces of bounded size."""
 
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from tiewise.arrays import Floats, Ints
 from tiewise.data.network import Network
+from tiewise.errors import DataError, listing
 
 PIECE = 1 << 18
 
@@ -70,3 +73,17 @@ def random_dyads(net: Network, count: int, rng: np.random.Generator) -> Ints:
     heads = rng.integers(split, n, size=count) if split else (tails + rng.integers(1, n, size=count)) % n
     dyads = np.column_stack([tails, heads]).astype(np.int32)
     return dyads if net.directed else np.sort(dyads, axis=1)
+
+
+def dyad_positions(net: Network, dyads: Iterable[Any]) -> Ints:
+    """Pairs of ids as pairs of positions, each a dyad of the network."""
+    rows = list(dyads.iloc[:, :2].itertuples(index=False) if isinstance(dyads, pd.DataFrame) else dyads)
+    if any(isinstance(row, str) or not hasattr(row, "__len__") or len(row) != 2 for row in rows):
+        raise DataError("dyads= takes pairs of node ids, as in [(1, 2), (1, 3)].")
+    pairs = net.positions([node for row in rows for node in row]).reshape(-1, 2)
+    sides = pairs if net.bipartite is None else pairs < net.bipartite
+    if (impossible := sides[:, 0] == sides[:, 1]).any():
+        what = "a node with itself" if net.bipartite is None else "two nodes of one mode"
+        shown = listing(tuple(rows[k]) for k in np.flatnonzero(impossible))
+        raise DataError(f"These pairs join {what}, so they are not dyads: {shown}.")
+    return pairs

@@ -29,6 +29,10 @@ class Linear(NamedTuple):
     coef: Floats
     jacobian: Floats
 
+    @property
+    def names(self) -> list[str]:
+        return [name for block in self.blocks for name in block.names]
+
 
 @dataclass(frozen=True, eq=False)
 class Model:

@@ -1,11 +1,18 @@
 """The result of fitting any model."""
 
+from collections.abc import Iterable, Sequence
 from typing import Any
 
+import pandas as pd
+
+from tiewise.descriptions.panels import Features
 from tiewise.display.text import Text
-from tiewise.results import process, summary
+from tiewise.errors import DataError
+from tiewise.results import effects, predictions, process, summary
+from tiewise.results.diagnostics import Diagnostics, diagnose
+from tiewise.results.goodness import GoodnessOfFit, goodness_of_fit
 from tiewise.results.record import Record
-from tiewise.sampling.runner import Seed
+from tiewise.sampling.runner import Runner, Seed, seed_sequence
 from tiewise.terms.reading import FormulaLike
 
 
@@ -44,3 +51,149 @@ class Fit(Record):
             n_jobs=n_jobs,
             progress=progress,
         )
+
+    def diagnostics(
+        self,
+        size: int = 500,
+        *,
+        gof: bool | GoodnessOfFit = True,
+        seed: Seed = None,
+        n_jobs: int | None = None,
+        progress: bool = True,
+    ) -> Diagnostics:
+        """Check support in the data, degeneracy, mixing, moments and fit, on a fresh sample at the estimate.
+
+        Parameters
+        ----------
+        size
+            The effective size of that sample.
+        gof
+            Whether to check the fit too, or the result of :meth:`gof` to judge it by.
+
+        Examples
+        --------
+        >>> tw.ergm(samplike, "edges + mutual", seed=1).diagnostics(seed=1).converged
+        True
+        """
+        with Runner(n_jobs, progress) as runner:
+            return diagnose(self, size, gof, seed_sequence(seed), runner)
+
+    def gof(
+        self,
+        formula: Features | None = None,
+        nsim: int = 100,
+        *,
+        networks: Sequence[Any] | None = None,
+        interval: int | None = None,
+        burnin: int | None = None,
+        seed: Seed = None,
+        n_jobs: int | None = None,
+        progress: bool = True,
+    ) -> GoodnessOfFit:
+        """Compare the observed network with networks simulated from the fit.
+
+        Parameters
+        ----------
+        formula
+            Panels and terms, as in ``"idegree + espartners + distance + ttriple - model"``; or a function of a
+            network, a dict of such functions, or a list of any of these. The default is the degrees, shared
+            partners, distances and triad census. The model's own statistics are added unless taken away.
+        networks
+            Simulations of your own, to use instead.
+        interval, burnin
+            As in :func:`tiewise.simulate`.
+
+        Examples
+        --------
+        >>> tw.ergm(mesa, "edges").gof("espartners", seed=1).failed
+        ['espartners']
+        """
+        with Runner(n_jobs, progress) as runner:
+            theta, root = self.estimate.theta, seed_sequence(seed)
+            return goodness_of_fit(
+                self.process, theta, formula, nsim, root, runner, interval, burnin, networks
+            )
+
+    def predict(
+        self,
+        dyads: Iterable[Any] | None = None,
+        *,
+        node: Any = None,
+        conditional: bool | None = None,
+        level: float | None = None,
+        nsim: int = 1000,
+        seed: Seed = None,
+        n_jobs: int | None = None,
+        progress: bool = True,
+    ) -> pd.DataFrame:
+        """Tie probabilities, as a frame of ``source``, ``target`` and ``p``.
+
+        Parameters
+        ----------
+        dyads, node
+            Pairs of ids, or the id of a node whose dyads are wanted. The default is every dyad.
+        conditional
+            ``True`` holds the rest of the network as observed, with unobserved dyads absent. ``False`` averages
+            over ``nsim`` simulated networks. The default is ``True`` wherever the model allows it.
+        level
+            Such as 0.95, to add ``se``, ``lower`` and ``upper`` to conditional probabilities.
+
+        Examples
+        --------
+        >>> tw.ergm(mesa, "edges + nodematch('Grade')").predict([(1, 2), (1, 3)]).round(4)
+           source  target       p
+        0       1       2  0.0390
+        1       1       3  0.0024
+        """
+        self.process.require("predict")
+        chosen = predictions.chosen_dyads(self.network, dyads, node)
+        possible = not self.process.obstacle("conditionals")
+        if conditional or (possible and (conditional is None or self.dyad_independent)):
+            return predictions.conditional(self, chosen, level)
+        if level is not None:
+            raise DataError("level= gives intervals for conditional probabilities only.")
+        with Runner(n_jobs, progress) as runner:
+            draws = self.process.draws(self.estimate.theta, seed_sequence(seed), runner, None, None)
+            return self.network.named(chosen).assign(p=predictions.simulated(self, chosen, draws, nsim))
+
+    def probability(self, scenarios: predictions.Scenarios, level: float = 0.95) -> pd.DataFrame:
+        """The probability of a tie described by its change statistics, with its standard error and interval.
+
+        ``scenarios`` maps coefficient names to values, and lists of values are crossed. It may also be a list of
+        such maps, or a frame. What is left out is 0, except that ``edges`` is 1.
+
+        >>> fit = tw.ergm(samplike, "edges + nodematch('group')")
+        >>> fit.probability({"nodematch.group": [0, 1]})["p"].round(3).tolist()
+        [0.119, 0.656]
+        """
+        return predictions.of_scenarios(self, scenarios, level)
+
+    def predict_jointly(self, dyads: Iterable[Any]) -> pd.DataFrame:
+        """The probability of each state of up to 12 dyads, such as a pair's two ties or a node's ties, given the
+        rest of the network.
+
+        >>> fit = tw.ergm(flomarriage, "edges")
+        >>> fit.predict_jointly([("Medici", "Strozzi"), ("Medici", "Pazzi")])["p"].round(3).tolist()
+        [0.694, 0.139, 0.139, 0.028]
+        """
+        return predictions.jointly(self, predictions.chosen_dyads(self.network, list(dyads), None))
+
+    def marginal_effects(self, level: float = 0.95, *, progress: bool = True) -> pd.DataFrame:
+        """Each term's effect on the probability of a tie, averaged over the dyads, given the rest of the network.
+
+        Returns
+        -------
+        DataFrame
+            ``ame`` is the derivative in the term's change statistic, with ``se``, ``z``, ``p``, ``lower`` and
+            ``upper`` by the full delta method. ``discrete`` and ``discrete_se`` are for going from 0 to 1, where
+            the change statistic takes no other values. ``baseline`` is the density, and ``relative`` is ``ame``
+            as a multiple of it. ``attrs["dyads"]`` says which dyads were averaged over.
+
+        Examples
+        --------
+        >>> fit = tw.ergm(mesa, "edges + nodematch('Grade') + nodematch('Sex') + nodecov('Grade')")
+        >>> fit.marginal_effects().loc["nodematch.Grade", ["ame", "discrete", "baseline"]].round(5).tolist()
+        [0.02759, 0.0403, 0.00971]
+        """
+        with Runner(1, progress) as runner:
+            return effects.marginal_effects(self, level, runner)

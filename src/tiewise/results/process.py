@@ -1,8 +1,8 @@
 """What a fit asks of its family. Every method of a fit is written against this."""
 
-from collections.abc import Callable
-from dataclasses import replace
-from typing import Literal, Protocol, TypeVar
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Literal, Protocol, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -10,15 +10,21 @@ import pandas as pd
 from tiewise.arrays import Floats, Ints
 from tiewise.data.messages import check_choice
 from tiewise.data.network import Network
-from tiewise.errors import DataError
+from tiewise.descriptions import panels
+from tiewise.descriptions.panels import Panel
+from tiewise.descriptions.snapshot import Snapshot
+from tiewise.errors import DataError, NotApplicableError
 from tiewise.model.evaluator import Evaluator
 from tiewise.model.model import Model
 from tiewise.options import check_count
+from tiewise.results import traces
 from tiewise.sampling.runner import Runner, Seed, seed_sequence
-from tiewise.terms.reading import FormulaLike
+from tiewise.terms.reading import FormulaLike, as_formula
 
 R = TypeVar("R")
 Output = Literal["network", "stats"]
+# "conditionals" are tie probabilities given the rest of the network, and every effect that is built on them.
+Ability = Literal["gof", "diagnostics", "predict", "conditionals"]
 
 
 class Draws(Protocol):
@@ -31,15 +37,17 @@ class Draws(Protocol):
         """The model's own statistics, one row a draw."""
 
 
-class Process(Protocol):
-    """A family's model of how a network comes about."""
+@dataclass(frozen=True)
+class Process:
+    """A family's model of how a network comes about.
 
-    @property
-    def family(self) -> str:
-        """Its name in tables."""
+    A family must give ``family`` (its name in tables) and :meth:`draws`. The other methods have defaults that
+    need only those. One whose weights are exponential in its statistics starts from
+    :class:`~tiewise.results.exponential.Exponential`.
+    """
 
-    @property
-    def model(self) -> Model: ...
+    model: Model
+    family: ClassVar[str]
 
     def draws(
         self,
@@ -48,7 +56,67 @@ class Process(Protocol):
         runner: Runner,
         interval: int | None,
         burnin: int | None,
-    ) -> Draws: ...
+    ) -> Draws:
+        raise NotImplementedError
+
+    def obstacle(self, ability: Ability) -> str:
+        """Why this family cannot do something, and what to do instead. It is empty if the family can."""
+        if ability == "conditionals":
+            return (
+                f"In a {self.family}, a tie's probability given the rest of the network has no closed form. "
+                "predict() simulates tie probabilities instead."
+            )
+        return ""
+
+    def require(self, ability: Ability) -> None:
+        if reason := self.obstacle(ability):
+            raise NotApplicableError(reason)
+
+    def snapshot(self, draw: Any) -> Snapshot:
+        """A draw as panels see it. Override this where a draw is more than ties."""
+        return Snapshot(self.model.net, draw)
+
+    def observations(
+        self,
+        theta: Floats,
+        count: int,
+        look: Callable[[Any], R],
+        seed: np.random.SeedSequence,
+        runner: Runner,
+    ) -> list[R]:
+        """What ``look`` makes of the data, as a draw: once, or ``count`` times if part of them is imputed."""
+        return [look(self.model.net.ties)]
+
+    def panels(self, theta: Floats) -> dict[str, Panel]:
+        """Every panel that goodness of fit offers by name. ``"model"`` holds the model's own statistics."""
+        net, blocks = self.model.net, self.model.at(theta).blocks
+        return {**panels.standard_panels(net), "model": panels.of_statistics("Model statistics", net, blocks)}
+
+    def usual_panels(self) -> list[str]:
+        """Those shown by default, beside ``"model"``."""
+        return panels.usual_panels(self.model.net)
+
+    def panel_of(self, terms: Sequence[Any]) -> Panel:
+        """The panel of other terms. Each is a term, a formula or a parsed tree, as ``as_formula`` takes them."""
+        net = self.model.net
+        blocks = [block for term in terms for block in as_formula(term).blocks(net)]
+        return panels.of_statistics("Other statistics", net, blocks)
+
+    def trace(self, theta: Floats, size: int, seed: np.random.SeedSequence, runner: Runner) -> traces.Trace:
+        """A fresh sample for diagnostics, of effective size ``size``, of the statistics that estimation matches."""
+        panel, (free_seed, given_seed) = self.panels(theta)["model"], seed.spawn(2)
+
+        def look(draw: Any) -> Floats:
+            return panel.count(self.snapshot(draw))
+
+        free = self.draws(theta, free_seed, runner, None, None).observe(size, look)
+        given = self.observations(theta, size, look, given_seed, runner)
+        trace = traces.of_independent(panel.labels or [], np.array(free), np.array(given))
+        return trace.estimated(self.model, theta)
+
+    def penalty(self, theta: Floats) -> Callable[[Floats], Floats] | None:
+        """What the log-weight of a network loses, if anything, as a function of rows of its statistics."""
+        return None
 
 
 def simulate(

@@ -95,6 +95,21 @@ class Record:
         margin = ndtri((1 + level) / 2) * self.se.to_numpy()
         return pd.DataFrame({"lower": self.coef - margin, "upper": self.coef + margin})
 
+    def odds_ratios(self, level: float = 0.95) -> pd.DataFrame:
+        """What one more unit of each change statistic multiplies a tie's odds by, the rest of the network being
+        held: ``odds_ratio``, ``lower`` and ``upper``. A decay is no log-odds, and is left out."""
+        frame = pd.DataFrame({"odds_ratio": self.coef, **self.confint(level)})
+        with np.errstate(over="ignore"):
+            return np.exp(frame[~self.process.model.shapes])
+
+    def vif(self) -> pd.Series:
+        """Variance inflation factors: the diagonal of the inverse correlation matrix of the estimates other than
+        ``edges``. Above 20, a term is nearly a combination of others, and above 100 severely so."""
+        kept = self.coef.index[self.free] != "edges"
+        cov = self.estimate.cov[np.ix_(kept, kept)]
+        correlation = cov / np.sqrt(np.outer(cov.diagonal(), cov.diagonal()))
+        return pd.Series(np.linalg.inv(correlation).diagonal(), self.coef.index[self.free][kept], name="vif")
+
     def to_frame(self) -> pd.DataFrame:
         """One row a coefficient: ``coef``, ``se``, ``z``, ``p``, ``lower``, ``upper`` and ``mc_se``."""
         z = self.coef / self.se.to_numpy()

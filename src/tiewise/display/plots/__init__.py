@@ -1,0 +1,1 @@
+"""Figures. Importing these modules loads matplotlib, so callers do it only when they draw."""

@@ -1,0 +1,62 @@
+"""What a fit can ask of any family whose networks have weights exponential in their statistics."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from tiewise.arrays import Floats
+from tiewise.estimators.likelihood import Likelihood, NetworkLikelihood
+from tiewise.model.evaluator import Evaluator
+from tiewise.results import traces
+from tiewise.results.process import Ability, Draws, Process, R
+from tiewise.sampling.chain import ChainTrouble
+from tiewise.sampling.runner import Runner
+from tiewise.sampling.sampler import Sampler, ties_allowed
+
+
+@dataclass(frozen=True)
+class Exponential(Process):
+    """Its ties have conditional probabilities, its unobserved dyads can be imputed, and it is drawn by chains.
+
+    A family that changes the weights overrides ``draws``, ``likelihood``, ``sampler`` and ``penalty``.
+    """
+
+    def obstacle(self, ability: Ability) -> str:
+        return ""
+
+    def likelihood(self, seed: np.random.SeedSequence, runner: Runner) -> Likelihood:
+        return NetworkLikelihood(self.model.space, seed, runner, None)
+
+    def sampler(self, seed: np.random.SeedSequence, runner: Runner) -> Sampler:
+        return Sampler(self.model.space, seed, runner, ties_allowed(self.model.net))
+
+    def imputations(self, theta: Floats, seed: np.random.SeedSequence, runner: Runner) -> Draws:
+        """Networks in which only the unobserved dyads change."""
+        space = self.model.space
+        given = replace(self, model=replace(self.model, space=space.only(space.unobserved)))
+        return given.draws(theta, seed, runner, None, None)
+
+    def observations(
+        self,
+        theta: Floats,
+        count: int,
+        look: Callable[[Any], R],
+        seed: np.random.SeedSequence,
+        runner: Runner,
+    ) -> list[R]:
+        if not len(self.model.space.unobserved):
+            return super().observations(theta, count, look, seed, runner)
+        return self.imputations(theta, seed, runner).observe(count, look)
+
+    def trace(self, theta: Floats, size: int, seed: np.random.SeedSequence, runner: Runner) -> traces.Trace:
+        model, linear = self.model, self.model.at(theta)
+        if model.independent:
+            return super().trace(theta, size, seed, runner)
+        try:
+            trace = traces.of_likelihood(linear, self.likelihood(seed, runner), size)
+        except ChainTrouble as trouble:
+            observed = Evaluator(model.net, linear.blocks).totals(model.net.ties)
+            trace = traces.of_trouble(linear, self.sampler(seed, runner), observed, trouble)
+        return trace.estimated(model, theta)

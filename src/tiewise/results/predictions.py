@@ -1,0 +1,152 @@
+"""Tie probabilities: of dyads, of described scenarios, and of several ties at once."""
+
+import threading
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import product
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit, ndtri, softmax
+
+from tiewise.arrays import Floats, Ints
+from tiewise.data.limits import check_matrix_size
+from tiewise.data.network import Network
+from tiewise.errors import DataError, listing
+from tiewise.model.dyads import all_dyads, dyad_positions
+from tiewise.model.model import by_name
+from tiewise.options import check_between, check_count
+from tiewise.results.conditionals import Conditionals, Rows
+from tiewise.results.process import Draws
+from tiewise.results.record import Record
+
+Scenarios: TypeAlias = Mapping[str, Any] | Sequence[Mapping[str, float]] | pd.DataFrame
+
+# Up to this many evaluations, simulated probabilities average conditional ones instead of counting ties.
+MOST_SMOOTHED = 50_000_000
+MOST_JOINT = 12
+# Sums in whole multiples of this do not depend on the order in which threads add to them.
+GRAIN = 2.0**-40
+
+
+def chosen_dyads(net: Network, dyads: Iterable[Any] | None, node: Any) -> Ints:
+    if dyads is not None and node is not None:
+        raise DataError("Give dyads= or node=, not both.")
+    if dyads is not None:
+        return dyad_positions(net, dyads)
+    if node is None:
+        check_matrix_size((net.n_dyads, 5), "The result", "Choose some with dyads= or node=.")
+        return all_dyads(net)
+    own, others = net.positions([node])[0], np.arange(net.n_nodes)
+    others = others[
+        others != own if net.bipartite is None else (others < net.bipartite) != (own < net.bipartite)
+    ]
+    pairs = np.column_stack([np.full(len(others), own), others])
+    return np.vstack([pairs, pairs[:, ::-1]]) if net.directed else pairs
+
+
+def _oriented(net: Network, dyads: Ints) -> Ints:
+    return dyads if net.directed else np.sort(dyads, axis=1)
+
+
+def conditional(fit: Record, dyads: Ints, level: float | None) -> pd.DataFrame:
+    """A dyad that the constraints fix has its observed state."""
+    net, conditionals, pairs = fit.network, Conditionals(fit), _oriented(fit.network, dyads)
+    names = ["p"] if level is None else ["p", "se", "lower", "upper"]
+    values = np.empty((len(dyads), len(names)))
+    for place, rows in conditionals.of_dyads(pairs):
+        values[place] = _probabilities(fit, rows, level)
+    fixed = ~conditionals.space.is_free(pairs)
+    values[fixed] = np.outer(np.isin(net.keys(pairs[fixed]), net.keys(net.ties)), [n != "se" for n in names])
+    return net.named(dyads).assign(**dict(zip(names, values.T, strict=True)))
+
+
+def _probabilities(fit: Record, rows: Rows, level: float | None) -> Floats:
+    """The column p, and with a level its standard error and its interval, which is found on the log-odds."""
+    p = expit(rows.log_odds)
+    if level is None:
+        return p[:, None]
+    check_between(0, 1, level=level)
+    gradient = rows.gradient[:, fit.free]
+    error = np.sqrt(((gradient @ fit.estimate.cov) * gradient).sum(axis=1).clip(min=0))
+    error[np.isinf(rows.log_odds)] = np.nan
+    margin = ndtri((1 + level) / 2) * error
+    return np.column_stack(
+        [p, p * (1 - p) * error, expit(rows.log_odds - margin), expit(rows.log_odds + margin)]
+    )
+
+
+def simulated(fit: Record, dyads: Ints, draws: Draws, nsim: int) -> Floats:
+    """The share of draws that hold each dyad's tie."""
+    check_count(nsim=nsim)
+    net, process = fit.network, fit.process
+    keys, inverse = np.unique(net.keys(dyads), return_inverse=True)
+    pairs = np.column_stack(np.divmod(keys, net.n_nodes))
+    smooth = not process.obstacle("conditionals") and len(keys) * nsim <= MOST_SMOOTHED
+    conditionals = Conditionals(fit) if smooth else None
+    free = np.flatnonzero(process.model.space.is_free(pairs)) if smooth else np.zeros(0, int)
+    sums, lock = np.zeros(len(keys) + 1, np.int64), threading.Lock()
+
+    def look(draw: Any) -> None:
+        ties = process.snapshot(draw).ties
+        drawn = net.keys(ties)
+        places = np.searchsorted(keys, drawn)
+        places = places[places < np.searchsorted(keys, drawn, "right")]
+        amounts: Any = round(1 / GRAIN)
+        if conditionals:
+            p = np.bincount(places, minlength=len(keys)).astype(float)
+            for place, rows in conditionals.of_dyads(pairs[free], ties):
+                p[free[place]] = expit(rows.log_odds)
+            places, amounts = np.arange(len(keys)), np.round(p / GRAIN).astype(np.int64)
+        with lock:
+            sums[places] += amounts
+            sums[-1] += 1
+
+    draws.observe(nsim, look)
+    return sums[:-1][inverse] * GRAIN / sums[-1]
+
+
+def of_scenarios(fit: Record, scenarios: Scenarios, level: float) -> pd.DataFrame:
+    conditionals, frame = Conditionals(fit), _scenario_frame(scenarios)
+    names = conditionals.linear.names
+    changes = np.array([by_name(dict(row), names, "The scenario", True) for _, row in frame.iterrows()])
+    changes = np.where(np.isnan(changes), [name in ("edges", "offset(edges)") for name in names], changes)
+    if not np.isfinite(changes).all():
+        raise DataError("A scenario's change statistics must be finite numbers.")
+    rows = conditionals.of_changes(changes)
+    found = pd.DataFrame(_probabilities(fit, rows, level), frame.index, ["p", "se", "lower", "upper"])
+    described = frame.fillna({name: int(name == "edges") for name in frame})
+    return pd.concat([described.assign(log_odds=rows.log_odds), found], axis=1)
+
+
+def _scenario_frame(scenarios: Scenarios) -> pd.DataFrame:
+    if isinstance(scenarios, Mapping | pd.Series):
+        grid = product(*(np.atleast_1d(values).tolist() for _, values in scenarios.items()))
+        scenarios = [dict(zip(scenarios.keys(), values, strict=True)) for values in grid]
+    is_listed = isinstance(scenarios, list | tuple) and all(isinstance(row, Mapping) for row in scenarios)
+    if not (is_listed or isinstance(scenarios, pd.DataFrame)) or not len(scenarios):
+        raise DataError('A scenario gives change statistics by coefficient name, as in {"mutual": [0, 1]}.')
+    return pd.DataFrame(scenarios, index=range(len(scenarios)) if is_listed else None)
+
+
+def jointly(fit: Record, dyads: Ints) -> pd.DataFrame:
+    """Every state of the dyads, one row each, weighed by its odds against the observed network."""
+    net, conditionals, pairs = fit.network, Conditionals(fit), _oriented(fit.network, dyads)
+    keys, named = net.keys(pairs), net.named(dyads)
+    labels = [f"{a}{'->' if net.directed else '--'}{b}" for a, b in named.itertuples(index=False)]
+    if not 0 < len(np.unique(keys)) == len(keys) <= MOST_JOINT:
+        raise DataError(f"Give from 1 to {MOST_JOINT} different dyads; their states double with each.")
+    if not (free := conditionals.space.is_free(pairs)).all():
+        raise DataError(f"The constraints fix {listing(np.array(labels)[~free])}. Leave those dyads out.")
+    rest = net.ties[~np.isin(net.keys(net.ties), keys)]
+    states = np.array([*product([False, True], repeat=len(pairs))])
+    evaluator, state = conditionals.evaluator, conditionals.evaluator.state(rest)
+    totals = []
+    for row, before in zip(states, [states[0], *states[:-1]], strict=True):
+        state = evaluator.toggled(state, pairs[row != before])
+        totals.append(state.totals[evaluator.slots])
+    observed = conditionals.observed.totals[evaluator.slots]
+    changes = np.array(totals) - observed
+    changes[np.abs(changes) < 1e-9 * (1 + np.abs(observed))] = 0
+    frame = pd.DataFrame(states.astype(int), columns=labels)
+    return frame.assign(p=softmax(conditionals.of_changes(changes).log_odds))
