@@ -130,4 +130,4 @@ def goodness(gof: GoodnessOfFit | str) -> Check:
         return Check("Fit", "", gof)
     failed = set(gof.failed) - {"model"}
     remedy = " That calls for other terms, not for longer chains: see fit.gof()." * bool(failed)
-    return Check("Fit", "poor fit" if failed else "", gof.verdict + remedy)
+    return Check("Fit", "poor fit" if failed else "", " ".join([gof.verdict, *gof.misses[:3]]) + remedy)

@@ -142,7 +142,7 @@ class Fit(Record):
         --------
         >>> tw.ergm(mesa, "edges + nodematch('Grade')").predict([(1, 2), (1, 3)]).round(4)
            source  target       p
-        0       1       2  0.0390
+        0       1       2  0.0391
         1       1       3  0.0024
         """
         self.process.require("predict")
@@ -173,7 +173,7 @@ class Fit(Record):
         rest of the network.
 
         >>> fit = tw.ergm(flomarriage, "edges")
-        >>> fit.predict_jointly([("Medici", "Strozzi"), ("Medici", "Pazzi")])["p"].round(3).tolist()
+        >>> fit.predict_jointly([(9, 15), (9, 10)])["p"].round(3).tolist()
         [0.694, 0.139, 0.139, 0.028]
         """
         return predictions.jointly(self, predictions.chosen_dyads(self.network, list(dyads), None))

@@ -86,7 +86,7 @@ class GoodnessOfFit(Shown):
         sentences = [
             f"The model does not reproduce the {titles(self.failed)}." * bool(self.failed),
             f"{'It' if self.failed else 'The model'} reproduces the {titles(wholly)}." * bool(wholly),
-            f"Single values are missed in the {titles(partly)}, which chance could explain." * bool(partly),
+            f"It misses some values of the {titles(partly)}, though not by much overall." * bool(partly),
         ]
         return " ".join(filter(None, sentences))
 

@@ -9,12 +9,13 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from tiewise.arrays import Floats
+from tiewise.arrays import Flags, Floats
 from tiewise.descriptions.panels import Panel
 from tiewise.display import text
 from tiewise.errors import listing
 
-LEVEL = 0.05
+# A p-value below these is a miss, and a near miss.
+LEVEL, NEAR = 0.05, 0.1
 QUANTILES = {"min": 0, "lower": 0.025, "q1": 0.25, "median": 0.5, "q3": 0.75, "upper": 0.975, "max": 1}
 
 
@@ -87,26 +88,34 @@ class Tally:
         return cells[apart | (np.logical_or.accumulate(used) & np.logical_or.accumulate(used[::-1])[::-1])]
 
     def misses(self) -> Iterator[str]:
-        """One sentence for the cells in which the network has too much, and one for too little."""
+        """Sentences on the cells in which the network has too much, and too little."""
         cells = self.cells
         for more in (True, False):
-            missed = (cells["miss"] & ((cells["observed"] > cells["mean"]) == more)).to_numpy()
-            if not self.panel.unit:
-                if missed.any():
-                    named = listing(f"{name} ({_against(row)})" for name, row in cells[missed].iterrows())
-                    yield f"The network is {'higher' if more else 'lower'} than the simulations in {named}."
-                continue
-            unreachable = missed & (cells.index == "Inf")
-            for chosen in (missed & ~unreachable, unreachable):
-                if chosen.any():
-                    what = self.panel.phrase.format(self._named(chosen))
-                    yield (
-                        f"The network has {'more' if more else 'fewer'} "
-                        f"{'pairs with no path between them' if chosen is unreachable else what} "
-                        f"than the simulations ({_against(cells[chosen].sum())})."
-                    )
+            side = ((cells["observed"] > cells["mean"]) == more).to_numpy()
+            missed = side & cells["miss"].to_numpy()
+            if self.panel.unit:
+                yield from self._excesses(
+                    "more" if more else "fewer", missed, side & (cells["p"] < NEAR).to_numpy()
+                )
+            elif missed.any():
+                named = listing(f"{name} ({_against(row)})" for name, row in cells[missed].iterrows())
+                yield f"The network is {'higher' if more else 'lower'} than the simulations in {named}."
 
-    def _named(self, chosen: np.ndarray) -> str:
+    def _excesses(self, amount: str, missed: Flags, near: Flags) -> Iterator[str]:
+        """A near miss is told where it borders on a miss, or where three are in a row."""
+        unreachable = self.cells.index == "Inf"
+        runs = np.cumsum(~near | unreachable)
+        told = missed.copy()
+        if self.panel.labels is None:
+            told |= near & ((np.bincount(runs, missed) > 0) | (np.bincount(runs, near) >= 3))[runs]
+        for chosen in filter(np.any, (told & ~unreachable, missed & unreachable)):
+            what = self.panel.phrase.format(self._named(chosen))
+            what = "pairs with no path between them" if unreachable[chosen].all() else what
+            narrowly = f", narrowly so at {self._named(chosen & ~missed)}" * bool((chosen & ~missed).any())
+            counts = _against(self.cells[chosen].sum())
+            yield f"The network has {amount} {what} than the simulations ({counts}){narrowly}."
+
+    def _named(self, chosen: Flags) -> str:
         names: list[str] = []
         for wanted, places in groupby(range(len(chosen)), chosen.__getitem__):
             run = [self.labels[k] for k in places] * bool(wanted)

@@ -17,10 +17,11 @@ MOST_ROWS = 40
 FURTHEST = 8.0
 _OBSERVED: dict[str, Any] = {"color": "black", "marker": "o", "markersize": 3.5, "linewidth": 1.3}
 _MISSED: dict[str, Any] = {"color": MISS, "marker": "D", "markersize": 6.5, "linestyle": "", "mec": "white"}
+_NEARLY: dict[str, Any] = {**_MISSED, "mec": MISS, "mfc": "white", "markersize": 5, "mew": 1.3}
 
 
 class Envelope(NamedTuple):
-    """One panel. ``cells`` has ``observed``, ``mean``, ``sd``, ``miss`` and the quantiles ``lower`` to ``upper``.
+    """One panel. ``cells`` has ``observed``, ``mean``, ``sd``, ``p`` and the quantiles ``lower`` to ``upper``.
 
     Without a ``unit`` the rows share no scale, and are standardised. ``apart`` names a row with an axis of its own.
     """
@@ -49,6 +50,7 @@ def plot(envelopes: Sequence[Envelope]) -> Figure:
     entries = {
         "Observed": Line2D([], [], **_OBSERVED),
         "Miss (p < 0.05)": Line2D([], [], **_MISSED),
+        "Near miss (p < 0.1)": Line2D([], [], **_NEARLY),
         "Simulated: median": Line2D([], [], color=BLUE),
         "middle 50%": Patch(color=INNER),
         "middle 95%": Patch(color=OUTER),
@@ -82,7 +84,7 @@ def _counts(figure: Any, panel: Envelope) -> None:
     if not panel.ordered and top > 30 * max(cells["upper"].min(), 1):
         axes.set_yscale("symlog", linthresh=1, linscale=0.4)
         axes.set_ylabel(f"{panel.unit.capitalize()} (log scale)")
-        axes.set_ylim(-0.3, 2 * top)
+        axes.set_ylim(min(cells["lower"].min(), cells["observed"].min()) / 2 - 0.3, 2 * top)
     else:
         axes.set_ylim(-0.03 * top, 1.06 * top)
         axes.yaxis.set_major_locator(MaxNLocator(5, integer=True))
@@ -90,25 +92,30 @@ def _counts(figure: Any, panel: Envelope) -> None:
 
 
 def _bands(axes: Any, cells: pd.DataFrame) -> None:
-    at, missed = cells.index.astype(float).to_numpy(), cells["miss"].to_numpy()
+    at = cells.index.astype(float).to_numpy()
     axes.fill_between(at, cells["lower"], cells["upper"], color=OUTER, linewidth=0)
     axes.fill_between(at, cells["q1"], cells["q3"], color=INNER, linewidth=0)
     axes.plot(at, cells["median"], color=BLUE, linewidth=1.2)
     axes.plot(at, cells["observed"], **{**_OBSERVED, "markersize": 3.5 if len(at) < 60 else 0})
-    axes.plot(
-        at[missed], cells["observed"][missed], **{**_MISSED, "markersize": 6.5 if len(at) < 60 else 4.5}
-    )
+    _mark(axes, at, cells)
     axes.xaxis.set_major_locator(MaxNLocator(12, integer=True, steps=[1, 2, 5, 10]))
 
 
 def _bars(axes: Any, cells: pd.DataFrame, across: bool = False) -> None:
-    at, missed = np.arange(len(cells)), cells["miss"].to_numpy()
+    at = np.arange(len(cells))
     bar, line, order = (axes.barh, axes.vlines, -1) if across else (axes.bar, axes.hlines, 1)
     bar(at, cells["upper"] - cells["lower"], 0.6, cells["lower"], color=OUTER)
     bar(at, cells["q3"] - cells["q1"], 0.6, cells["q1"], color=INNER)
     line(cells["median"], at - 0.3, at + 0.3, color=BLUE, linewidth=1.2)
     axes.plot(*(at, cells["observed"])[::order], **_OBSERVED, linestyle="")
-    axes.plot(*(at[missed], cells["observed"][missed])[::order], **_MISSED)
+    _mark(axes, at, cells, order)
+
+
+def _mark(axes: Any, at: Any, cells: pd.DataFrame, order: int = 1) -> None:
+    p, scale = cells["p"].to_numpy(), 1 if len(at) < 60 else 0.65
+    for chosen, style in (((p >= 0.05) & (p < 0.1), _NEARLY), (p < 0.05, _MISSED)):
+        sized = {**style, "markersize": scale * style["markersize"]}
+        axes.plot(*(at[chosen], cells["observed"][chosen])[::order], **sized)
 
 
 def _standardised(figure: Any, panel: Envelope) -> None:
@@ -118,7 +125,7 @@ def _standardised(figure: Any, panel: Envelope) -> None:
     if len(cells) > MOST_ROWS:
         title += f": the {MOST_ROWS} furthest of {len(cells)}"
     kept = np.sort(np.argsort(-scaled["observed"].abs().to_numpy(), kind="stable")[:MOST_ROWS])
-    scaled = scaled.assign(miss=cells["miss"].to_numpy()).iloc[kept]
+    scaled = scaled.assign(p=cells["p"].to_numpy()).iloc[kept]
     axes = canvas.tidy(figure.subplots(), title, "Standard deviations from the simulated mean")
     for row, value in enumerate(scaled["observed"]):
         if abs(value) > FURTHEST:
