@@ -15,6 +15,7 @@ from tiewise.errors import (
 )
 from tiewise.families.checking import check_term
 from tiewise.families.ergm import ergm, simulate
+from tiewise.families.scripted import all_stats, apply_changes
 from tiewise.families.search import search_terms
 from tiewise.families.statistics import change_stats, summary_stats
 from tiewise.io import read_network, read_panel, read_table, write_network
@@ -34,6 +35,8 @@ __all__ = [
     "NoEstimateError",
     "NotApplicableError",
     "TiewiseError",
+    "all_stats",
+    "apply_changes",
     "change_stats",
     "check_term",
     "compare",

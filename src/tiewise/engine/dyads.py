@@ -66,7 +66,7 @@ def group_changes(
         _read_row(
             program, state, dyads[k, 0], dyads[k, 1], shift(pointer(seen.rows), count * seen.rows.shape[1])
         )
-        groups[k] = _find_or_insert(seen, count)
+        groups[k] = find_or_insert(seen, count)
         count += groups[k] == count
     return len(dyads), count
 
@@ -76,11 +76,11 @@ def group_changes(
 def index_rows(seen: Distinct, count: int) -> None:
     """Enter the first rows into an empty hash table."""
     for number in range(count):
-        _find_or_insert(seen, number)
+        find_or_insert(seen, number)
 
 
 @inline
-def _find_or_insert(seen: Distinct, number: int) -> Any:
+def find_or_insert(seen: Distinct, number: int) -> Any:
     width, places, mask = seen.rows.shape[1], pointer(seen.places), len(seen.places) - 1
     row, digest = shift(pointer(seen.rows), number * width), np.uint64(0)
     for column in range(width):

@@ -8,7 +8,7 @@ import numpy as np
 from tiewise.arrays import Floats
 from tiewise.data.messages import check_choice
 from tiewise.errors import DataError, listing
-from tiewise.estimators import bridge, mcmle, pseudolikelihood
+from tiewise.estimators import bridge, exact, mcmle, pseudolikelihood
 from tiewise.estimators.estimate import Estimate
 from tiewise.estimators.likelihood import Likelihood, NetworkLikelihood
 from tiewise.estimators.screening import Problem, screen
@@ -19,13 +19,14 @@ from tiewise.options import check_between, check_count
 from tiewise.results import process
 from tiewise.results.exponential import Exponential
 from tiewise.results.fit import Fit
+from tiewise.sampling.census import check_size
 from tiewise.sampling.chain import ChainTrouble
 from tiewise.sampling.runner import Runner, Seed, seed_sequence
 from tiewise.sampling.simulation import Simulation
 from tiewise.terms.reading import FormulaLike
 from tiewise.terms.statistics import joined
 
-Estimator = Literal["MLE", "MPLE"]
+Estimator = Literal["MLE", "MPLE", "exact"]
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,7 @@ def ergm(
         Terms in the syntax of R's ergm, such as ``"edges + nodematch('Grade') + gwesp(0.5, fixed=TRUE)"``.
     estimate
         ``"MLE"`` is exact if the dyads are independent, and found by Monte Carlo otherwise. ``"MPLE"`` maximises
-        the pseudo-likelihood.
+        the pseudo-likelihood. ``"exact"`` sums over every network, for up to 30 free dyads.
     offset_coef
         The coefficients of the ``offset()`` terms, in order or by name.
     eval_loglik
@@ -124,11 +125,15 @@ def ergm(
     model, root = Model.bind(as_network(net), formula), seed_sequence(seed)
     start = None if init is None else by_name(init, model.names, "init", partial=True)
     screen_seed, chain_seed = root.spawn(2)
-    exact = model.independent or estimate == "MPLE"
+    if estimate == "exact" and not model.independent:
+        check_size(model.space)
+    every_dyad = model.independent or estimate == "MPLE"
     with Runner(n_jobs, progress) as runner:
-        problem = screen(model, _offsets(model, offset_coef), np.random.default_rng(screen_seed), exact)
+        problem = screen(model, _offsets(model, offset_coef), np.random.default_rng(screen_seed), every_dyad)
         if model.independent:
             found, method = pseudolikelihood.maximise(problem)[0], "exact MLE"
+        elif estimate == "exact":
+            found, method = exact.estimate(problem, start, runner), "exact MLE"
         elif estimate == "MPLE":
             found, method = pseudolikelihood.estimate(problem, errors, chain_seed, runner), "MPLE"
         else:

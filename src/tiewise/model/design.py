@@ -122,11 +122,17 @@ class _Tally:
         if self.count * self.width >= MOST_VALUES:
             raise DataError(_too_large(f"over {self.count:,} distinct dyads", MOST_VALUES // self.width))
         size = min(max(1024, 4 * self.count), MOST_VALUES // max(self.width, 1) + 1)
-        rows = np.empty((size, self.width))
-        rows[: self.count] = self.seen.rows
-        self.seen = Distinct(rows, np.full(1 << (2 * size - 1).bit_length(), -1, np.int32))
+        self.seen = enlarged(self.seen, size)
         self.sums = np.pad(self.sums, [(0, 0), (0, size - self.count)])
-        index_rows(self.seen, self.count)
+
+
+def enlarged(full: Distinct, size: int) -> Distinct:
+    """The same set, with room for ``size`` rows."""
+    rows = np.empty((size, full.rows.shape[1]))
+    rows[: len(full.rows)] = full.rows
+    seen = Distinct(rows, np.full(1 << (2 * size - 1).bit_length(), -1, np.int32))
+    index_rows(seen, len(full.rows))
+    return seen
 
 
 def _too_large(what: str, limit: int) -> str:
