@@ -3,6 +3,7 @@
 import pytest
 
 import tiewise as tw
+from tiewise.terms.base import TERMS
 
 
 @pytest.fixture(autouse=True, scope="session")
@@ -14,3 +15,10 @@ def _example_names(doctest_namespace):
         "davis": "davis",
     }
     doctest_namespace.update({name: tw.datasets.load(data) for name, data in networks.items()}, tw=tw)
+
+
+@pytest.fixture(autouse=True, scope="module")
+def _forget_own_terms():
+    yield
+    for name in [name for name, term in TERMS.items() if not term.is_built_in()]:
+        del TERMS[name]

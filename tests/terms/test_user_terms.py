@@ -11,15 +11,12 @@ from tiewise.engine.jit import INTERPRETED
 from tiewise.model.evaluator import Evaluator
 from tiewise.model.model import Model
 from tiewise.model.own_terms import untried
-from tiewise.terms.base import TERMS
 
 flo, monks, davis = map(tw.datasets.load, ["flomarriage", "samplike", "davis"])
 
 
 @pytest.fixture(autouse=True, scope="module")
 def own_terms():
-    before = dict(TERMS)
-
     @tw.define_term(networks="undirected", lower=0, keywords=["closure"])
     def closed(net, i, j):
         """Triangles, the plain way."""
@@ -35,10 +32,6 @@ def own_terms():
     @tw.define_term
     def weighed(net, i, j, x, w, power=1):
         return w[j, i] * (x[i] * x[j]) ** power
-
-    yield
-    TERMS.clear()
-    TERMS.update(before)
 
 
 def test_the_network_seen_lacks_the_tie_in_every_method():
