@@ -19,6 +19,7 @@ from tiewise.families.scripted import all_stats, apply_changes
 from tiewise.families.search import search_terms
 from tiewise.families.statistics import change_stats, summary_stats
 from tiewise.io import read_network, read_panel, read_table, write_network
+from tiewise.loading import load
 from tiewise.model.own_terms import define_term
 from tiewise.results.comparison import compare
 from tiewise.results.fit import Fit
@@ -43,6 +44,7 @@ __all__ = [
     "datasets",
     "define_term",
     "ergm",
+    "load",
     "read_network",
     "read_panel",
     "read_table",

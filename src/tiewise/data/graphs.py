@@ -24,14 +24,20 @@ class Tables:
     covariates: Mapping[str, Any] = field(default_factory=dict)
 
 
+def _library_of(graph: Any) -> str | None:
+    classes = {(kind.__module__.partition(".")[0], kind.__name__) for kind in type(graph).__mro__}
+    return next((name for name in ("networkx", "igraph") if (name, "Graph") in classes), None)
+
+
+def is_graph(value: Any) -> bool:
+    return _library_of(value) is not None
+
+
 def graph_tables(graph: Any) -> Tables | None:
     """The tables of a networkx or igraph graph, or `None` for anything else."""
-    classes = {(kind.__module__.partition(".")[0], kind.__name__) for kind in type(graph).__mro__}
-    if ("networkx", "Graph") in classes:
-        return _from_networkx(graph)
-    if ("igraph", "Graph") in classes:
-        return _from_igraph(graph)
-    return None
+    if (library := _library_of(graph)) is None:
+        return None
+    return _from_networkx(graph) if library == "networkx" else _from_igraph(graph)
 
 
 def table_of(leading: Mapping[str, Iterable[Any]], records: Iterable[Mapping[Any, Any]]) -> pd.DataFrame:

@@ -10,13 +10,14 @@ import numpy as np
 import pandas as pd
 
 from tiewise.arrays import Floats, Ints
-from tiewise.data import graphs
+from tiewise.data import graphs, storage
 from tiewise.data.assembly import Rules, assemble, count_dyads
 from tiewise.data.attributes import in_node_order, same_content
 from tiewise.data.covariates import aligned
 from tiewise.data.ids import as_index, locate
 from tiewise.data.matrices import Matrix, as_matrix, sparse_matrix
 from tiewise.data.messages import shown_all
+from tiewise.data.paths import FilePath
 from tiewise.data.roster import Unknown
 from tiewise.data.ties import Loops, Repeated, as_pairs, weights
 from tiewise.errors import DataError, listing, suggestion
@@ -303,6 +304,10 @@ class Network:
     def to_igraph(self) -> Any:
         """An igraph graph with the attributes. Ids go to the vertex attribute ``name``, modes to ``type``."""
         return graphs.to_igraph(self.tables())
+
+    def save(self, path: FilePath) -> None:
+        """Write everything in the network to one file, by custom ``*.tiewise``, for :func:`tiewise.load`."""
+        storage.write(self, path)
 
     def tables(self) -> graphs.Tables:
         """The content as frames of ids, in the form that :meth:`from_edges` takes."""

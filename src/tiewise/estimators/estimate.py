@@ -5,8 +5,10 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from tiewise.arrays import Floats
+from tiewise.data.storage import saved_as
 
 
+@saved_as("estimate")
 @dataclass(frozen=True)
 class Estimate:
     """Every parameter, and the uncertainty of the free ones.

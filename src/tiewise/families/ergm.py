@@ -7,6 +7,7 @@ import numpy as np
 
 from tiewise.arrays import Floats
 from tiewise.data.messages import check_choice
+from tiewise.data.storage import saved_as
 from tiewise.errors import DataError, listing
 from tiewise.estimators import bridge, exact, mcmle, pseudolikelihood
 from tiewise.estimators.estimate import Estimate
@@ -29,6 +30,7 @@ from tiewise.terms.statistics import joined
 Estimator = Literal["MLE", "MPLE", "exact"]
 
 
+@saved_as("ergm")
 @dataclass(frozen=True)
 class Ergm(Exponential):
     family = "ERGM"

@@ -14,9 +14,10 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from tiewise.data import limits
+from tiewise.data import limits, storage
 from tiewise.data.messages import warn
-from tiewise.errors import DataError, TiewiseError, listing, suggestion
+from tiewise.data.paths import open_for_reading
+from tiewise.errors import DataError, TiewiseError, listing
 from tiewise.io.options import Format, Options
 
 FORMATS: dict[str, Format] = {
@@ -34,7 +35,7 @@ FORMATS: dict[str, Format] = {
     ".rda": "r",
     ".rdata": "r",
 }
-_UNREAD_SUFFIXES = (".xls", ".ods", ".numbers", ".json", ".gexf", ".##h", ".##d", ".dta", ".sav", ".tiewise")
+_UNREAD_SUFFIXES = (".xls", ".ods", ".numbers", ".json", ".gexf", ".##h", ".##d", ".dta", ".sav")
 _PACKED_SUFFIXES = (".gz", ".bz2", ".xz", ".zip")
 _DECOMPRESSORS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ": lzma.open}
 
@@ -69,16 +70,11 @@ def is_path(source: Any) -> bool:
 
 def load(source: str | PathLike[str], options: Options) -> File:
     """Read a file, unpacking it if it is compressed."""
-    path = Path(source).expanduser()
-    try:
-        content = path.read_bytes()
-    except FileNotFoundError:
-        beside = [other.name for other in path.parent.glob("*")]
-        raise DataError(f"There is no file {str(path)!r}.{suggestion(path.name, beside)}") from None
-    except (OSError, ValueError) as error:
-        raise DataError(
-            f"{str(path)[:200]!r} cannot be read: {getattr(error, 'strerror', error)}."
-        ) from error
+    path = Path(source)
+    with open_for_reading(source) as stream:
+        if path.suffix.lower() == storage.SUFFIX:
+            raise DataError(f"{path.name} was written by .save(). Open it with tiewise.load.")
+        content = stream.read()
     inner = Path(path.stem) if path.suffix.lower() in _PACKED_SUFFIXES else path
     try:
         if path.suffix.lower() == ".zip":

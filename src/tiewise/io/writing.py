@@ -56,7 +56,8 @@ def write_network(net: Any, path: str | PathLike[str], nodes: str | PathLike[str
         _write(path, markup.graphml_bytes(replace(held, edges=edges, missing=None)))
     if network.covariates:
         warn(
-            f"{suffix} files hold no dyadic covariates, so {shown_all(network.covariates)} were not written."
+            f"{suffix} files hold no dyadic covariates, so {shown_all(network.covariates)} were not written. "
+            "net.save() keeps them."
         )
 
 

@@ -5,6 +5,8 @@ from typing import Any
 
 import pandas as pd
 
+from tiewise.data import storage
+from tiewise.data.paths import FilePath
 from tiewise.descriptions.panels import Features
 from tiewise.display.text import Text
 from tiewise.errors import DataError
@@ -16,6 +18,7 @@ from tiewise.sampling.runner import Runner, Seed, seed_sequence
 from tiewise.terms.reading import FormulaLike
 
 
+@storage.saved_as("fit")
 class Fit(Record):
     """A fitted model. See :class:`~tiewise.results.record.Record` for its numbers."""
 
@@ -25,6 +28,10 @@ class Fit(Record):
 
     def __repr__(self) -> str:
         return self.summary()
+
+    def save(self, path: FilePath) -> None:
+        """Write the fit, with its data, settings and seed, to one file for :func:`tiewise.load`."""
+        storage.write(self, path)
 
     def simulate(
         self,

@@ -43,7 +43,8 @@ class Process:
 
     A family must give ``family`` (its name in tables) and :meth:`draws`. The other methods have defaults that
     need only those. One whose weights are exponential in its statistics starts from
-    :class:`~tiewise.results.exponential.Exponential`.
+    :class:`~tiewise.results.exponential.Exponential`. Mark it ``@saved_as(name)``, so that its fits can be
+    saved: its fields are what rebuilds it.
     """
 
     model: Model

@@ -8,6 +8,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, dataclass_transform, get_args
 
+import numpy as np
+
+from tiewise.data.graphs import is_graph
 from tiewise.data.network import Network
 from tiewise.errors import DataError, FormulaError
 from tiewise.formula.tree import Call, Span
@@ -168,12 +171,22 @@ class Term(_Interacting):
         """The term as it is written in a formula."""
         written: list[str] = []
         for place, (spelling, field) in enumerate(self.arguments().items()):
-            text = write(getattr(self, field.name))
+            text = _shown(getattr(self, field.name))
             if field.default is dataclasses.MISSING:
                 written.append(text)
             elif text != write(field.default):
                 written.append(text if place == 0 else f"{spelling}={text}")
         return f"{self.name}({', '.join(written)})" if written else self.name
+
+
+def _shown(value: Any) -> str:
+    """An argument as a formula spells it. Data given from Python are only named, lest they fill the page."""
+    if isinstance(value, Network) or is_graph(value):
+        return "<network>"
+    shape: Sequence[int] = getattr(value, "shape", ())
+    if len(shape) == 2 and not (isinstance(value, np.ndarray) and value.size <= 100):
+        return f"<{shape[0]} x {shape[1]} matrix>"
+    return write(value)
 
 
 def vocabularies() -> list[Vocabulary]:

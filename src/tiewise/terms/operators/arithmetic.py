@@ -9,6 +9,7 @@ import numpy as np
 
 from tiewise.arrays import Floats
 from tiewise.data.network import Network
+from tiewise.data.storage import saved_as
 from tiewise.engine.jit import Combiner, Numbers, int64
 from tiewise.errors import FormulaError, listing
 from tiewise.formula.parser import parse
@@ -122,6 +123,7 @@ class Exp(_Elementwise):
         return replace(raised, monotone=block.monotone)
 
 
+@saved_as("weighted")
 @dataclass(frozen=True)
 class _Weighted:
     """A formula and what stands left of its ``~``."""

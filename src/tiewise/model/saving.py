@@ -1,0 +1,61 @@
+"""How a model is saved: as what it was bound from, with what shows that binding again gives the same model."""
+
+from typing import Any
+
+import numpy as np
+
+from tiewise.arrays import Floats
+from tiewise.data.network import Network
+from tiewise.data.storage import register
+from tiewise.errors import DataError, FormulaError, listing
+from tiewise.model.evaluator import Evaluator
+from tiewise.model.model import Model
+from tiewise.terms.reading import FormulaLike
+from tiewise.terms.saving import as_given, own_terms, require
+
+
+def _observed(model: Model) -> Floats:
+    return Evaluator(model.net, model.blocks).totals(model.net.ties)
+
+
+def _parts(model: Model) -> dict[str, Any]:
+    return {
+        "network": model.net,
+        "formula": as_given(model.formula),
+        "own_terms": own_terms(model.formula),
+        "names": model.names,
+        "observed": _observed(model),
+        "space": model.space.label,
+    }
+
+
+def _rebuild(
+    network: Network,
+    formula: FormulaLike,
+    own_terms: list[str],
+    names: list[str],
+    observed: Floats,
+    space: str,
+) -> Model:
+    try:
+        model = Model.bind(network, formula)
+    except FormulaError:
+        require(own_terms)
+        raise
+    if changes := _changes(model, names, observed, space):
+        remedy = f"Define {listing(own_terms)} as before." if own_terms else "Use the version that wrote it."
+        raise DataError(f"its model is no longer the one that was fitted: {changes}. {remedy}")
+    return model
+
+
+def _changes(model: Model, names: list[str], observed: Floats, space: str) -> str:
+    now = _observed(model)
+    if model.names != names or now.shape != observed.shape:
+        return f"the coefficients were {listing(names)} and are now {listing(model.names)}"
+    if model.space.label != space:
+        return f"the constraints were {space!r} and are now {model.space.label!r}"
+    differing = np.flatnonzero(~np.isclose(now, observed, rtol=1e-8, atol=1e-8, equal_nan=True)).tolist()
+    return listing(f"{model.statistic_names[k]} was {observed[k]:g} and is now {now[k]:g}" for k in differing)
+
+
+register("model", Model, _parts, _rebuild)
