@@ -78,7 +78,10 @@ def same_fit(a, b):
             "Curve(~nodefactor('Grade'), 'slope', function(x, n, ...) x * seq_len(n), rbind(1:5))",
             "nodecov(~Grade - 7)",
         ),
-        ("Curve(~nodefactor('Grade'), 'slope', function(x, n, cov) x * cov, cov=1:5)", "nodecov(~Grade - 7)"),
+        (
+            "Curve(~nodefactor('Grade'), 'slope', function(x, cov, ...) x * cov, cov=1:5)",
+            "nodecov(~Grade - 7)",
+        ),
     ],
 )
 def test_operators_on_independent_terms_fit_exactly_and_by_class(formula, plain):

@@ -138,6 +138,9 @@ def _check_domains(net: Network, blocks: Sequence[Statistics]) -> None:
                     f"{listing(block.names)} cannot be computed: {name} is {value:g}, which is {problem}, "
                     "or leave the operator out."
                 )
+    if not np.isfinite(totals).all():
+        names = [name for block, _, _ in restricted for name in block.names]
+        raise DataError(f"One of {listing(names)} is too large to compute. Use smaller powers.")
 
 
 def by_name(values: Coefficients, names: Sequence[str], argument: str, partial: bool = False) -> Floats:

@@ -111,18 +111,24 @@ class _EqualTo(_OfValue, name="equalto"):
         return {name: np.abs(values - self.value) <= self.tolerance}
 
 
+def _open_ends(value: Any) -> tuple[bool, ...]:
+    if isinstance(value, str) and value in ("()", "(]", "[)", "[]"):
+        return value[0] == "(", value[1] == ")"
+    if np.asarray(value).dtype != bool or np.size(value) not in (1, 2):
+        raise ValueError("must be two logical values, or brackets such as '(]'")
+    return tuple(np.resize(value, 2).tolist())
+
+
 class _InInterval(_OfValue, name="ininterval"):
     """In ``Project``, the number of pairs with ``lower`` to ``upper`` shared partners; ``open`` leaves ends out."""
 
     lower: Reals = -np.inf
     upper: Reals = np.inf
-    open: Any = True
+    open: Annotated[Any, _open_ends] = (True, True)
 
     def functions(self, values: Ints) -> dict[str, np.ndarray]:
         low, high = vector(self.lower)[0], vector(self.upper)[0]
-        left, right = (
-            [c in "()" for c in self.open[:2]] if isinstance(self.open, str) else np.resize(self.open, 2)
-        )
+        left, right = self.open
         name = f"ininterval{'(' if left else '['}{spell(low)},{spell(high)}{')' if right else ']'}"
         return {
             name: (values > low if left else values >= low) & (values < high if right else values <= high)

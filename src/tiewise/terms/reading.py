@@ -19,8 +19,6 @@ def as_formula(formula: FormulaLike | Node, vocabulary: Mapping[str, type[Term]]
     """Read a formula, dropping anything left of its ``~``. Terms and formulas pass through."""
     if isinstance(formula, Term | Formula):
         return Formula(()) + formula
-    if isinstance(formula, Constant) and isinstance(formula.value, str):
-        formula = formula.value
     if not isinstance(formula, str | Node):
         raise FormulaError(f'A formula is text such as "edges + mutual", not a {type(formula).__name__}.')
     tree = parse(formula) if isinstance(formula, str) else formula
@@ -28,7 +26,11 @@ def as_formula(formula: FormulaLike | Node, vocabulary: Mapping[str, type[Term]]
 
 
 def right_side(tree: Node) -> Node:
-    return tree.args[-1] if isinstance(tree, Call) and tree.name == "~" else tree
+    """The terms of a formula, which inside another may stand in quotes."""
+    tree = tree.args[-1] if isinstance(tree, Call) and tree.name == "~" else tree
+    return (
+        right_side(parse(tree.value)) if isinstance(tree, Constant) and isinstance(tree.value, str) else tree
+    )
 
 
 def _inner_formula(value: Any) -> Any:

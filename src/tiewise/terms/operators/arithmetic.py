@@ -62,7 +62,8 @@ def _of_totals(
 ) -> Statistics:
     """What a tie adds to such statistics depends on the totals so far, so they are never dyad-independent."""
     empty = np.empty(len(names))
-    function.function(joined([inner], "empty"), data, empty)
+    with np.errstate(over="ignore"):
+        function.function(joined([inner], "empty"), data, empty)
     return Statistics(names, Derived(function, data, (inner,), of_totals=True, domain=domain), empty)
 
 
@@ -120,7 +121,10 @@ class Exp(_Elementwise):
     def transformed(self, block: Statistics) -> Statistics:
         data = np.array([block.width], float)
         raised = _of_totals(block.names, _exponentials, data, block, (-np.inf, MOST_EXPONENT))
-        return replace(raised, monotone=block.monotone)
+        lower, upper = (
+            np.exp(joined([block], bound).clip(max=MOST_EXPONENT)) for bound in ("lower", "upper")
+        )
+        return replace(raised, lower=lower, upper=upper, monotone=block.monotone)
 
 
 @saved_as("weighted")

@@ -57,7 +57,8 @@ class Parametrise(_Operator, aliases=["Parametrize", "Curve"], keywords=["curved
             if self.start is None
             else np.resize(self.start, len(names)).clip(lower, upper)
         )
-        if len(names) and not np.isfinite(function(probe)).all():
+        # Fixed coefficients may be infinite, as offsets may.
+        if np.isnan(function(probe)).any() or (names and np.isinf(function(probe)).any()):
             raise FormulaError(
                 f"map= is not finite at {listing(probe.round(3))}. Give start=, minpar= or maxpar=."
             )
@@ -105,7 +106,7 @@ class Parametrise(_Operator, aliases=["Parametrize", "Curve"], keywords=["curved
     def _slopes(self, function: Map, probe: Floats, lower: Floats, upper: Floats) -> Map:
         """The derivatives, with a row for each coefficient. A constant table of them is found only once."""
         numerical = _differences(function, probe, lower, upper)
-        if self.gradient is None or isinstance(self.gradient, str):
+        if self.gradient is None or (isinstance(self.gradient, str) and "linear".startswith(self.gradient)):
             if _not_linear(function, probe, np.zeros(len(probe), bool)).any():
                 return lambda x: _differences(function, x, lower, upper)
             columns = [function(unit) - function(0 * unit) for unit in np.eye(len(probe))]
@@ -114,9 +115,14 @@ class Parametrise(_Operator, aliases=["Parametrize", "Curve"], keywords=["curved
         gradient = as_function(self.gradient)
 
         def given(x: Floats) -> Floats:
-            return np.array(gradient(x.copy(), len(numerical), self.cov), float, ndmin=2).T
+            return np.atleast_2d(gradient(x.copy(), len(numerical), self.cov)).T
 
-        if given(probe).shape != numerical.shape or not np.allclose(given(probe), numerical, 1e-4, 1e-6):
+        table = given(probe)
+        if (
+            table.dtype.kind not in "biuf"
+            or table.shape != numerical.shape
+            or not np.allclose(table, numerical, 1e-4, 1e-6)
+        ):
             raise FormulaError(
                 "gradient= is not the derivative of map=, with a row for each parameter and a column for each "
                 "coefficient. Correct it, or leave it out."

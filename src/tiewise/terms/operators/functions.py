@@ -26,7 +26,9 @@ def as_function(function: Any) -> Callable[..., Any]:
         if function.name == "~":
             return evaluate(body, dict.fromkeys([".", ".x", ".nw"], args[0]))
         names = [parameter.name if isinstance(parameter, Name) else "" for parameter in parameters]
-        return evaluate(body, {"cov": args[-1]} | dict(zip(names, args, strict=False)))
+        return evaluate(
+            body, dict(zip(names, args, strict=False)) | dict(zip(["cov"], args[2:], strict=False))
+        )
 
     if isinstance(function, Call):
         return in_formula

@@ -15,7 +15,7 @@ from tiewise.formula.tree import Call, Constant, Name, Node
 from tiewise.formula.values import write
 from tiewise.terms.arguments import MOST_STATISTICS, vector
 from tiewise.terms.operators.functions import as_function
-from tiewise.terms.reading import Inner, _Operator
+from tiewise.terms.reading import Inner, _Operator, right_side
 from tiewise.terms.statistics import Statistics
 
 
@@ -61,7 +61,8 @@ class For(_Operator, keywords=["loop"]):
     def bind(self, net: Network) -> list[Statistics]:
         if not isinstance(self.formula, Node) or not isinstance(self.loops, Mapping):
             raise FormulaError('takes text and a dict, as in For("~degree(d)", {"d": range(3)}).')
-        used = {node.name for node in self.formula.walk() if isinstance(node, Name)}
+        tree = right_side(self.formula)
+        used = {node.name for node in tree.walk() if isinstance(node, Name)}
         for name in self.loops.keys() - used:
             raise FormulaError(f"its formula never uses {name}. Write that name without quotes.")
         ranges = [_items(as_function(given)(net)) for given in self.loops.values()]
@@ -69,7 +70,7 @@ class For(_Operator, keywords=["loop"]):
             raise FormulaError(f"repeats its formula {count:,} times; the limit is {MOST_STATISTICS:,}.")
         blocks: list[Statistics] = []
         for values in itertools.product(*ranges):
-            blocks += self.inner(_substituted(self.formula, dict(zip(self.loops, values, strict=True))), net)
+            blocks += self.inner(_substituted(tree, dict(zip(self.loops, values, strict=True))), net)
         return blocks
 
     def __repr__(self) -> str:

@@ -73,9 +73,11 @@ class F(_Operator, keywords=["filter"]):
         if isinstance(self.filter, Node):
             label, rule = str(right_side(self.filter)), self._rule(right_side(self.filter), net)
         else:
-            # A term that holds a matrix is better known by its statistic's name.
-            rule, text = self._statistic(self.filter, net), repr(self.filter)
-            label = str(right_side(parse(text))) if len(text) < 80 and "\n" not in text else rule.names[0]
+            rule = self._statistic(self.filter, net)
+            try:
+                label = str(right_side(parse(repr(self.filter))))
+            except FormulaError:  # a matrix or a function has no spelling
+                label = rule.names[0]
         return counted_in(filtered(net, rule), self.inner(self.formula, net), f"F({label})")
 
     def _rule(self, tree: Node, net: Network) -> Statistics:
