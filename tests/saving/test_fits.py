@@ -90,7 +90,9 @@ BACKWARDS = pd.DataFrame(CELLS, business.ids, business.ids).iloc[::-1, ::-1]
 def test_a_matrix_or_network_as_an_argument(x, path):
     loaded = assert_survives(tw.ergm(flo, t.edges() + t.edgecov(x)), path)
     assert loaded.coef.tolist() == tw.ergm(flo, "edges + edgecov('flobusiness')").coef.tolist()
-    assert re.fullmatch(r"edges \+ edgecov\(<(network|16 x 16 matrix)>\)", loaded.formula)
+    assert re.fullmatch(
+        r"edges \+ edgecov\((<network>|<16 x 16 matrix>|matrix\(.*, 16, 16\))\)", loaded.formula
+    )
 
 
 @pytest.mark.parametrize(

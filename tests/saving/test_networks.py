@@ -149,7 +149,7 @@ def test_paths_that_cannot_be_used(path):
         tw.load(path.with_suffix(".tiewize"))
     with pytest.raises(tw.DataError, match=r"Open it with tiewise.load"):
         tw.read_network(path)
-    tw.write_network(flo.subnetwork([1, 9]).without_attributes("wealth"), other := path.with_suffix(".xlsx"))
+    tw.write_network(tw.datasets.load("davis"), other := path.with_suffix(".xlsx"))
     for foreign in (other, __file__):
         with pytest.raises(tw.DataError, match=r"not written by .save"):
             tw.load(foreign)

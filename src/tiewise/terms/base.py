@@ -180,11 +180,11 @@ class Term(_Interacting):
 
 
 def _shown(value: Any) -> str:
-    """An argument as a formula spells it. Data given from Python are only named, lest they fill the page."""
+    """An argument as a formula spells it. Networks, frames and large matrices are only named, lest they fill the page."""
     if isinstance(value, Network) or is_graph(value):
         return "<network>"
     shape: Sequence[int] = getattr(value, "shape", ())
-    if len(shape) == 2 and not (isinstance(value, np.ndarray) and value.size <= 100):
+    if len(shape) == 2 and not (isinstance(value, np.ndarray) and value.size <= 400):
         return f"<{shape[0]} x {shape[1]} matrix>"
     return write(value)
 
