@@ -3,6 +3,9 @@
 from tiewise import datasets, terms
 from tiewise.data.messages import DataWarning
 from tiewise.data.network import Network
+from tiewise.descriptions.drawing import draw
+from tiewise.descriptions.mixing import mixing_matrix
+from tiewise.descriptions.overview import degree_table, describe
 from tiewise.errors import (
     ConvergenceError,
     DataError,
@@ -22,7 +25,9 @@ from tiewise.io import read_network, read_panel, read_table, write_network
 from tiewise.loading import load
 from tiewise.model.own_terms import define_term
 from tiewise.results.comparison import compare
+from tiewise.results.contrasts import mediation
 from tiewise.results.fit import Fit
+from tiewise.results.tables import table
 
 __all__ = [
     "ConvergenceError",
@@ -43,14 +48,20 @@ __all__ = [
     "compare",
     "datasets",
     "define_term",
+    "degree_table",
+    "describe",
+    "draw",
     "ergm",
     "load",
+    "mediation",
+    "mixing_matrix",
     "read_network",
     "read_panel",
     "read_table",
     "search_terms",
     "simulate",
     "summary_stats",
+    "table",
     "terms",
     "write_network",
 ]

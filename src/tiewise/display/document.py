@@ -4,9 +4,12 @@ from base64 import b64encode
 from collections.abc import Iterable
 from dataclasses import dataclass
 from html import escape
+from os import PathLike
+from pathlib import Path
 from typing import Protocol
 
 from tiewise.display import text
+from tiewise.errors import DataError
 
 
 class Block(Protocol):
@@ -56,6 +59,17 @@ class Items:
 
 
 @dataclass(frozen=True)
+class Lines:
+    lines: list[str]
+
+    def to_text(self) -> str:
+        return "\n".join(map(text.paragraph, self.lines))
+
+    def to_html(self) -> str:
+        return f"<p>{'<br>'.join(map(escape, self.lines))}</p>" * bool(self.lines)
+
+
+@dataclass(frozen=True)
 class Code:
     lines: str
 
@@ -102,6 +116,13 @@ def to_html(parts: Iterable[Part]) -> str:
     return "\n".join(
         f"<p>{escape(part)}</p>" if isinstance(part, str) else part.to_html() for part in parts if part
     )
+
+
+def write_page(path: str | PathLike[str], content: str) -> None:
+    try:
+        Path(path).expanduser().write_text(content, "utf-8")
+    except OSError as error:
+        raise DataError(f"Cannot write {path}: {error.strerror}.") from None
 
 
 class Shown:

@@ -21,7 +21,6 @@ _LATEX = {
     # Bare, these could be read as options of the line break before them.
     "[": "{[}",
     "]": "{]}",
-    "*": "{*}",
 }
 
 
@@ -31,7 +30,8 @@ def one_line(words: str) -> str:
 
 def as_latex(words: str) -> str:
     escaped = "".join(_LATEX.get(sign, sign) for sign in one_line(words))
-    return re.sub(r"^-(?=\d|Inf)", "$-$", escaped)
+    escaped = re.sub(r"(?<=\d)(\*{1,3})$", r"$^{\1}$", escaped)
+    return re.sub(r"^\*", "{*}", re.sub(r"(^|\{\[\}|, )-(?=\d|Inf)", r"\1$-$", escaped))
 
 
 def as_markdown(words: str) -> str:
@@ -70,13 +70,10 @@ class Table:
         rows = self._rows(one_line)
         if self.prose:
             return "\n".join(text.paragraph(f"{label}: {' '.join(cells)}") for label, *cells in rows[1:])
-        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        lines = [
-            "  ".join([label.ljust(widths[0]), *map(str.rjust, cells, widths[1:])]).rstrip()
-            for label, *cells in rows
-        ]
+        (_, *headings), (labels, *cells) = rows[0], [column[1:] for column in zip(*rows, strict=True)]
+        lines = text.table(labels, dict(zip(headings, cells, strict=True))).split("\n")
         for row in sorted(self.rules, reverse=True):
-            lines.insert(row + 1, "-" * (sum(widths) + 2 * len(self.columns)))
+            lines.insert(row + 1, "-" * max(map(len, lines)))
         return "\n".join(lines)
 
     def to_markdown(self) -> str:

@@ -38,14 +38,12 @@ def stars(p: float) -> str:
     )
 
 
-def table(labels: Sequence[str], columns: Mapping[str, Sequence[str]], flush_left: str | None = None) -> str:
+def table(labels: Sequence[str], columns: Mapping[str, Sequence[str]]) -> str:
     """Row labels on the left and right-aligned columns."""
     blocks = [[label.ljust(max(map(len, labels), default=0)) for label in ["", *labels]]]
     for heading, cells in columns.items():
         width = max(map(len, [heading, *cells]))
-        blocks.append(
-            [cell.ljust(width) if heading == flush_left else cell.rjust(width) for cell in [heading, *cells]]
-        )
+        blocks.append([cell.rjust(width) for cell in [heading, *cells]])
     return "\n".join("  ".join(row).rstrip() for row in zip(*blocks, strict=True))
 
 

@@ -11,6 +11,7 @@ from tiewise.errors import listing
 from tiewise.estimators.alternatives import alternatives
 from tiewise.results.goodness import GoodnessOfFit
 from tiewise.results.record import Record
+from tiewise.results.summary import collinearity
 from tiewise.results.traces import Trace
 
 Failure = Literal["", "no support", "degeneracy", "poor mixing", "off target", "poor fit"]
@@ -21,7 +22,6 @@ ALARM = 0.001
 # In standard deviations: a simulated mean this near the data is as good as on it, and this far is another regime.
 NEGLIGIBLE, ANOTHER_REGIME = 0.1, 4.0
 FEW_TIES = 5
-MOST_INFLATION = 20.0
 
 
 class Check(NamedTuple):
@@ -34,7 +34,7 @@ class Check(NamedTuple):
 
 
 def support(fit: Record, frame: pd.DataFrame) -> Check:
-    model, inflation = fit.process.model, fit.vif()
+    model = fit.process.model
     sentences = [f"{name} is infinite: {why}." for name, why in fit.infinite.items()]
     if sentences:
         sentences.append(
@@ -47,11 +47,7 @@ def support(fit: Record, frame: pd.DataFrame) -> Check:
     if len(thin):
         named = listing(f"{name} ({text.amount(count)})" for name, count in thin.items())
         sentences.append(f"Few ties stand behind {named}, so treat each such estimate with care.")
-    if len(inflated := inflation[inflation > MOST_INFLATION]):
-        named = listing(f"{name} ({value:,.0f})" for name, value in inflated.items())
-        sentences.append(
-            f"These terms are nearly collinear, with inflation factors above {MOST_INFLATION:g}: {named}."
-        )
+    sentences += collinearity(fit)
     finding = " ".join(sentences) or "Every estimate is finite, and no terms are nearly collinear."
     return Check("Support in the data", "no support" if fit.infinite else "", finding)
 

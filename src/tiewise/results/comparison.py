@@ -3,20 +3,22 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import combinations, pairwise
 
 import numpy as np
 import pandas as pd
-from scipy.special import chdtrc
+from scipy.special import chdtrc, chdtri
 
 from tiewise.display import text
+from tiewise.display.document import Heading, Lines, Part, Shown
+from tiewise.display.tables import Table
 from tiewise.errors import DataError
 from tiewise.estimators.nesting import is_nested
 from tiewise.results.record import Record
 
 
 @dataclass(frozen=True, repr=False)
-class Comparison:
+class Comparison(Shown):
     fits: Sequence[Record]
     _frame: pd.DataFrame
 
@@ -24,7 +26,7 @@ class Comparison:
         """One row a model. ``lr``, ``lr_df`` and ``p`` test it against the row above, if one is nested in the other."""
         return self._frame.copy()
 
-    def __repr__(self) -> str:
+    def parts(self) -> list[Part]:
         frame = self._frame
         errors = [f" ({se:.3f})" if se else "" for se in frame["loglik_se"]]
         columns = {
@@ -42,15 +44,43 @@ class Comparison:
             "LR df": [text.fixed(value, 0) for value in frame["lr_df"]],
             "Pr(>chi2)": ["" if math.isnan(p) else f"{p:.4g}" for p in frame["p"]],
         }
-        legend = [text.paragraph(f"{k}: {fit.formula}  [{fit.method}]") for k, fit in enumerate(self.fits, 1)]
+        legend = [f"{k}: {fit.formula}  [{fit.method}]" for k, fit in enumerate(self.fits, 1)]
         remarks = ["Monte Carlo standard errors are in parentheses."] * any(errors)
-        parts = [
-            "Model comparison",
-            text.table([*map(str, frame.index)], columns),
-            "\n".join(legend),
-            *remarks,
-        ]
-        return "\n\n".join(parts)
+        table = Table([*map(str, frame.index)], columns)
+        return [Heading("Model comparison"), table, Lines(legend), Lines([*remarks, *self.doubts])]
+
+    @property
+    def doubts(self) -> list[str]:
+        """The differences that are within two Monte Carlo standard errors, and so could go the other way."""
+        frame, found = self._frame, []
+        for (a, first), (b, second) in combinations(frame.iterrows(), 2):
+            error = 2 * math.hypot(first["loglik_se"], second["loglik_se"])
+            gaps = {name.upper(): abs(first[name] - second[name]) for name in ("aic", "bic")}
+            if b == a + 1 and not math.isnan(second["lr"]):
+                gaps["the likelihood-ratio test at 5%"] = abs(second["lr"] - chdtri(second["lr_df"], 0.05))
+            if close := [name for name, gap in gaps.items() if gap < 2 * error]:
+                found.append(
+                    f"Models {a} and {b} are within Monte Carlo error ({error:.2g} in deviance) by "
+                    f"{text.series(close)}. A larger bridge_samplesize= narrows it."
+                )
+        return found
+
+    def anova(self) -> pd.DataFrame:
+        """The analysis of deviance, from the model with every coefficient at zero (``NULL``) through each fit.
+
+        ``df`` and ``deviance`` are gained on the row above, and ``p`` tests them where the models are nested.
+        """
+        first = self.fits[0]
+        residuals = {
+            "df_residual": [first.n_obs, *(first.n_obs - fit.df for fit in self.fits)],
+            "residual_deviance": [first.null_deviance, *(fit.deviance for fit in self.fits)],
+        }
+        frame = pd.DataFrame(residuals, pd.Index(["NULL", *map(str, self._frame.index)], name="model"))
+        gains = 0 - frame.diff().set_axis(["df", "deviance"], axis=1)
+        # Offsets are not zero, so the null model is no special case of a model that has them.
+        nested = first.df and not first.process.model.offsets.any()
+        p = chdtrc(first.df, max(first.null_deviance - first.deviance, 0)) if nested else np.nan
+        return pd.concat([gains, frame], axis=1).assign(p=[np.nan, p, *self._frame["p"].iloc[1:]])
 
 
 def compare(*fits: Record) -> Comparison:
@@ -85,6 +115,11 @@ def _obstacle(first: Record, fit: Record) -> str:
         )
     if math.isnan(fit.loglik):
         return "its log-likelihood was not evaluated. Fit it again with eval_loglik=True."
+    return mismatch(first, fit)
+
+
+def mismatch(first: Record, fit: Record) -> str:
+    """Why two fits are not of the same data and range of networks, if they are not."""
     if not _same_ties(first, fit):
         return (
             "it was fitted to another network than model 1, and likelihoods of different data share no scale."

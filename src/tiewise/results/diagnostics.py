@@ -1,7 +1,7 @@
 """Whether a fit can be trusted: a verdict, and then the evidence."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -81,6 +81,11 @@ class Diagnostics(Shown):
             "" if self.failures else " No check failed."
         )
 
+    def judged_by(self, gof: GoodnessOfFit | str) -> "Diagnostics":
+        """With the last check made from this goodness of fit, or left unmade for this reason."""
+        kept = None if isinstance(gof, str) else gof
+        return replace(self, checks=[*self.checks[:-1], checks.goodness(gof)], gof=kept)
+
     def to_frame(self) -> pd.DataFrame:
         """One row a statistic: ``observed``, the simulated ``mean`` and ``sd``, their gap as ``t_ratio``, its test
         as ``z`` and ``p``, and ``ess``, ``rhat``, ``geweke`` and the ``autocorrelation`` at lag 1."""
@@ -118,8 +123,7 @@ class Diagnostics(Shown):
         return [Table.of(frame, "", **formats), f"From {sample}, at the reported estimate. {_LEGEND}"]
 
     def parts(self) -> list[Part]:
-        verdict, *findings = self.findings()
-        return [verdict, *findings, Heading("Simulated statistics"), *self.tables()]
+        return [*self.findings(), Heading("Simulated statistics"), *self.tables()]
 
     def plot(self, *statistics: str) -> "Figure":
         """Traces and densities of the statistics named. By default of all, or of the 16 that mix worst."""
@@ -164,5 +168,4 @@ def diagnose(
             outcome = goodness_of_fit(fit.process, fit.estimate.theta, None, 200, gof_seed, runner)
         except (ConvergenceError, NotApplicableError) as error:
             outcome = f"Not assessed. {error}"
-    kept = None if isinstance(outcome, str) else outcome
-    return Diagnostics([*found, checks.goodness(outcome)], test, trace, kept, frame)
+    return Diagnostics([*found, checks.goodness("")], test, trace, None, frame).judged_by(outcome)

@@ -18,12 +18,6 @@ def effect_places(fit: Record) -> Ints:
     return np.flatnonzero(~model.offsets & ~model.shapes & (np.array(model.names, object) != "edges"))
 
 
-def baseline(fit: Record) -> float:
-    """The density of the dyads that are free and observed."""
-    space = fit.process.model.space
-    return float(space.is_free(fit.network.ties).sum() / space.n_observed)
-
-
 def marginal_effects(fit: Record, level: float, runner: Runner) -> pd.DataFrame:
     check_between(0, 1, level=level)
     theta, listed = fit.estimate.theta, effect_places(fit)
@@ -47,7 +41,7 @@ def marginal_effects(fit: Record, level: float, runner: Runner) -> pd.DataFrame:
     frame = pd.DataFrame(tested("ame", ame, se, level), places)
     frame[["discrete", "discrete_se"]] = np.where(binary, [discrete, discrete_se], np.nan).T
     frame = frame.reindex(listed).set_axis(fit.coef.index[listed])
-    frame["baseline"] = baseline(fit)
+    frame["baseline"] = fit.baseline
     frame["relative"] = frame["ame"] / frame["baseline"]
     frame.attrs["dyads"] = dyads
     return frame

@@ -1,33 +1,47 @@
 """The result of fitting any model."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from tiewise.data import storage
 from tiewise.data.paths import FilePath
+from tiewise.descriptions.drawing import draw
 from tiewise.descriptions.panels import Features
-from tiewise.display.text import Text
+from tiewise.display.document import write_page
 from tiewise.errors import DataError
+from tiewise.options import check_count
 from tiewise.results import effects, predictions, process, summary
+from tiewise.results.contrasts import Contrast, moderation
 from tiewise.results.diagnostics import Diagnostics, diagnose
 from tiewise.results.goodness import GoodnessOfFit, goodness_of_fit
 from tiewise.results.record import Record
+from tiewise.results.report import Report, report
+from tiewise.results.summary import Summary
+from tiewise.results.tables import Scale, table
 from tiewise.sampling.runner import Runner, Seed, seed_sequence
 from tiewise.terms.reading import FormulaLike
+
+if TYPE_CHECKING:
+    from tiewise.display.plots.canvas import Figure
 
 
 @storage.saved_as("fit")
 class Fit(Record):
     """A fitted model. See :class:`~tiewise.results.record.Record` for its numbers."""
 
-    def summary(self) -> Text:
+    def summary(self) -> Summary:
         """The table of coefficients, with the measures of fit and anything that a reader should know."""
         return summary.summarise(self)
 
     def __repr__(self) -> str:
         return self.summary()
+
+    def _repr_html_(self) -> str:
+        return self.summary()._repr_html_()
 
     def save(self, path: FilePath) -> None:
         """Write the fit, with its data, settings and seed, to one file for :func:`tiewise.load`."""
@@ -204,3 +218,96 @@ class Fit(Record):
         """
         with Runner(1, progress) as runner:
             return effects.marginal_effects(self, level, runner)
+
+    def moderation(
+        self,
+        term: str,
+        by: str,
+        at: Sequence[float] | None = None,
+        *,
+        interaction: str | None = None,
+        level: float = 0.95,
+    ) -> Contrast:
+        """A term's average marginal effect at several values of another, and the differences between them.
+
+        Parameters
+        ----------
+        term, by
+            Names of coefficients.
+        at
+            Values of the change statistic of ``by``. The default is all if there are up to six, and otherwise
+            the mean and a standard deviation to either side.
+        interaction
+            The coefficient of their product, if it is not named ``term:by``.
+
+        Examples
+        --------
+        >>> fit = tw.ergm(mesa, "edges + nodematch('Sex') * nodematch('Grade')")
+        >>> fit.moderation("nodematch.Sex", by="nodematch.Grade").to_frame().index.tolist()
+        ['at 0', 'at 1', '1 minus 0']
+        """
+        with Runner(1, True) as runner:
+            return moderation(self, term, by, at, interaction, level, runner)
+
+    def plot(self, scale: Scale = "coef", level: float = 0.95) -> "Figure":
+        """Coefficients, ``"odds"`` ratios or average marginal effects (``"ame"``), with their intervals."""
+        return table(self, scale=scale, level=level).plot()
+
+    def draw(
+        self,
+        color: str | None = None,
+        nsim: int = 1,
+        *,
+        labels: bool | str | None = None,
+        seed: Seed = None,
+        n_jobs: int | None = None,
+        progress: bool = True,
+    ) -> "Figure":
+        """The observed network beside ``nsim`` simulated ones, as :func:`tiewise.draw` draws them."""
+        check_count(0, nsim=nsim)
+        networks = {"Observed": self.network}
+        if nsim:
+            with Runner(n_jobs, progress) as runner:
+                draws = self.process.draws(self.estimate.theta, seed_sequence(seed), runner, None, None)
+                drawn = draws.observe(nsim, lambda each: self.process.snapshot(each).network)
+            networks |= {"Simulated" + f" {k}" * (nsim > 1): net for k, net in enumerate(drawn, 1)}
+        return draw(
+            {f"{name}: {net.n_edges:,} ties": net for name, net in networks.items()}, color, labels=labels
+        )
+
+    def report(
+        self,
+        path: str | PathLike[str] | None = None,
+        *,
+        title: str | None = None,
+        others: Sequence["Fit"] = (),
+        color: str | None = None,
+        nsim: int = 200,
+        seed: Seed = None,
+        n_jobs: int | None = None,
+        progress: bool = True,
+    ) -> Report:
+        """One self-contained HTML page: data, terms, coefficients, effects, diagnostics, goodness of fit, a
+        referee's checklist, and the seeds and versions that repeat it.
+
+        Parameters
+        ----------
+        path
+            Where to write it. The result renders in a notebook either way.
+        others
+            Fits to show beside this one.
+        color
+            The attribute that colours the drawing. The default is the first that the formula names.
+        nsim
+            The number of networks behind the goodness of fit.
+        seed
+            The default is the fit's own, so that one fit gives one page.
+        """
+        if path is not None and not Path(path).expanduser().parent.is_dir():
+            raise DataError(f"Cannot write {path}: there is no folder {Path(path).parent}.")
+        start = seed_sequence(self.seed if seed is None else seed).entropy
+        others = [others] if isinstance(others, Fit) else others
+        page = report(self, title, others, color, nsim, seed=start, n_jobs=n_jobs, progress=progress)
+        if path is not None:
+            write_page(path, page.html)
+        return page

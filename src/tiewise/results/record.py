@@ -59,6 +59,12 @@ class Record:
         return self.process.model.independent
 
     @property
+    def baseline(self) -> float:
+        """The density of the dyads that are free and observed."""
+        space = self.process.model.space
+        return float(space.is_free(self.network.ties).sum() / space.n_observed)
+
+    @property
     def free(self) -> Flags:
         """Which coefficients were estimated and are finite."""
         return ~self.process.model.offsets & np.isfinite(self.estimate.theta)
@@ -107,8 +113,11 @@ class Record:
         ``edges``. Above 20, a term is nearly a combination of others, and above 100 severely so."""
         kept = self.coef.index[self.free] != "edges"
         cov = self.estimate.cov[np.ix_(kept, kept)]
-        correlation = cov / np.sqrt(np.outer(cov.diagonal(), cov.diagonal()))
-        return pd.Series(np.linalg.inv(correlation).diagonal(), self.coef.index[self.free][kept], name="vif")
+        correlation = cov / np.sqrt(np.outer(cov.diagonal(), cov.diagonal())).clip(min=1e-300)
+        # A covariance from few resamples may be singular.
+        values, vectors = np.linalg.eigh(np.nan_to_num(correlation))
+        factors = vectors**2 @ (1 / values.clip(min=1e-15))
+        return pd.Series(factors, self.coef.index[self.free][kept], name="vif")
 
     def to_frame(self) -> pd.DataFrame:
         """One row a coefficient: ``coef``, ``se``, ``z``, ``p``, ``lower``, ``upper`` and ``mc_se``."""

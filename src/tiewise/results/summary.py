@@ -5,14 +5,28 @@ import math
 import numpy as np
 
 from tiewise.display import text
+from tiewise.display.document import Lines, Part, to_html, to_text
+from tiewise.display.tables import Table
+from tiewise.errors import listing
 from tiewise.results.record import Record
 
+MOST_INFLATION = 20
 
-def summarise(fit: Record) -> text.Text:
+
+class Summary(text.Text):
+    """Text that renders as a table in a notebook."""
+
+    parts: list[Part]
+
+    def _repr_html_(self) -> str:
+        return f"<div>{to_html(self.parts)}</div>"
+
+
+def summarise(fit: Record) -> Summary:
     model = fit.process.model
     heading = [
         f"{fit.process.family} fitted by {fit.method}",
-        text.paragraph(f"Formula: {fit.formula}"),
+        f"Formula: {fit.formula}",
         *([f"Constraints: {model.space.label}"] if model.space.label else []),
         f"Network: {repr(fit.network).splitlines()[0].strip('<>').removeprefix('Network: ')}",
         f"Dyads are {'independent' if fit.dyad_independent else 'dependent'}. Standard errors: {fit.estimate.errors}.",
@@ -20,12 +34,23 @@ def summarise(fit: Record) -> text.Text:
     notes = [
         *(f"{name} is {text.number(fit.coef[[name]].iloc[0])}: {why}." for name, why in fit.infinite.items()),
         *fit.estimate.notes,
+        *collinearity(fit),
     ]
-    parts = ["\n".join(heading), _coefficients(fit), _measures(fit), "\n".join(map(text.paragraph, notes))]
-    return text.Text("\n\n".join(filter(None, parts)))
+    parts: list[Part] = [Lines(heading), *_coefficients(fit), Lines(_measures(fit)), Lines(notes)]
+    summary = Summary(to_text(parts))
+    summary.parts = parts
+    return summary
 
 
-def _coefficients(fit: Record) -> str:
+def collinearity(fit: Record) -> list[str]:
+    inflated = fit.vif().loc[lambda factors: factors > MOST_INFLATION]
+    named = listing(f"{name} ({factor:,.0f})" for name, factor in inflated.items())
+    return [
+        f"These terms are nearly collinear, with variance inflation factors above {MOST_INFLATION}: {named}."
+    ] * bool(named)
+
+
+def _coefficients(fit: Record) -> list[Part]:
     frame = fit.to_frame()
     columns = {
         "Estimate": [*map(text.number, frame["coef"])],
@@ -35,24 +60,23 @@ def _coefficients(fit: Record) -> str:
         ],
         "z value": [text.fixed(z, 3) for z in frame["z"]],
         "Pr(>|z|)": [*map(text.p_value, frame["p"])],
-        "": [*map(text.stars, frame["p"])],
+        "": [f"{text.stars(p):<3}" for p in frame["p"]],
     }
     if not np.any(fit.estimate.mc_variance):
         del columns["MC Error"]
-    legend = "\n---\np below: 0.001 ***, 0.01 **, 0.05 *, 0.1 ." if any(columns[""]) else ""
-    return text.table(list(frame.index), columns, flush_left="") + legend
+    legend = "p below: 0.001 ***, 0.01 **, 0.05 *, 0.1 ." if (frame["p"] < 0.1).any() else ""
+    return [Table([*frame.index], columns), legend]
 
 
-def _measures(fit: Record) -> str:
+def _measures(fit: Record) -> list[str]:
     if math.isnan(fit.loglik):
-        return ""
+        return []
     pseudo = "Pseudo-" if fit.likelihood == "pseudo" else ""
     remark = f" (Monte Carlo standard error {fit.loglik_se:.3f})" if fit.loglik_se else ""
     remark += ", relative to all coefficients at zero" if fit.likelihood == "relative" else ""
-    lines = [
+    return [
         f"{f'{pseudo}log-likelihood'.capitalize()}: {fit.loglik + 0:.3f}{remark}",
         f"Null deviance: {fit.null_deviance:.2f} on {fit.n_obs:,} degrees of freedom",
         f"Residual {pseudo.lower()}deviance: {fit.deviance:.2f} on {fit.n_obs - fit.df:,} degrees of freedom",
         f"{pseudo}AIC: {fit.aic:.2f}   {pseudo}BIC: {fit.bic:.2f}",
     ]
-    return "\n".join(lines)

@@ -34,7 +34,9 @@ def write(value: Any, path: FilePath) -> None:
         decode(content, arrays.__getitem__)
     except (TypeError, ValueError, NotImplementedError) as error:
         raise DataError(f"{target.name} cannot be saved: {error}") from error
-    manifest = json.dumps({"format": FORMAT, "written_by": _version(), "content": content}, indent=1)
+    manifest = json.dumps(
+        {"format": FORMAT, "written_by": version_of("tiewise"), "content": content}, indent=1
+    )
     size = len(manifest) + sum(array.nbytes for array in arrays.values())
     # Left as it is, a large file is not mistaken for one that swells when unpacked.
     packing = zipfile.ZIP_DEFLATED if size < limits.MAX_UNPACKED_BYTES / 2 else zipfile.ZIP_STORED
@@ -96,7 +98,7 @@ def _unpacked(stream: BinaryIO) -> Any:
         if manifest["format"] > FORMAT:
             raise DataError(
                 f"it has format {manifest['format']}, from tiewise {manifest.get('written_by')}, and tiewise "
-                f"{_version()} reads formats up to {FORMAT}. Upgrade tiewise."
+                f"{version_of('tiewise')} reads formats up to {FORMAT}. Upgrade tiewise."
             )
 
         @cache
@@ -111,8 +113,8 @@ def _unpacked(stream: BinaryIO) -> Any:
         return decode(manifest["content"], array)
 
 
-def _version() -> str:
+def version_of(package: str) -> str:
     try:
-        return metadata.version("tiewise")
+        return metadata.version(package)
     except metadata.PackageNotFoundError:
         return "unreleased"
