@@ -286,6 +286,27 @@ class Network:
             _tie_attributes=self._tie_attributes.reindex(np.flatnonzero(inside)).reset_index(drop=True),
         )
 
+    def dropna(self, *names: str) -> Self:
+        """The network without the nodes that lack a value of any of these attributes.
+
+        An attribute that a whole mode lacks does not apply to that mode, whose nodes stay.
+
+        Examples
+        --------
+        >>> net = Network.from_edges([("a", "b"), ("b", "c")], directed=False)
+        >>> net.with_attributes(age=[37, 41, None]).dropna("age").ids.tolist()
+        ['a', 'b']
+        """
+        if not names:
+            raise DataError("Name the attributes whose values a node must have, as in net.dropna('age').")
+        dropped = np.zeros(self.n_nodes, bool)
+        for name in names:
+            modes = np.split(
+                self.attribute(name).isna().to_numpy(), [self.bipartite] if self.bipartite else []
+            )
+            dropped |= np.concatenate([gaps & (len(modes) == 1 or not gaps.all()) for gaps in modes])
+        return self.subnetwork(self.ids[~dropped])
+
     def to_sparse(self, attribute: str | None = None) -> Any:
         """The n x n adjacency matrix in node order, as a SciPy CSR array. Unobserved dyads are NaN.
 

@@ -1,11 +1,10 @@
 """Text to a tree, by operator precedence."""
 
-import math
 import re
 from typing import NamedTuple
 
 from tiewise.errors import FormulaError
-from tiewise.formula.tree import Call, Constant, Name, Node, Span
+from tiewise.formula.tree import CONSTANTS, Call, Constant, Name, Node, Span, is_word
 
 MOST_CHARACTERS = 100_000
 MOST_NESTING = 60
@@ -17,20 +16,10 @@ _TOKEN = re.compile(
       | (?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?L?)
       | (?P<name>(?:[^\W\d]|\.)[\w.]*|`[^`]+`)
       | (?P<string>'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|\u2018[^\u2019]*\u2019|\u201c[^\u201d]*\u201d)
-      | (?P<symbol>%[\w/*]*%|\*\*|[<>=!]=|&&|\|\||[-+*/^:~!&|<>=(),\[\]\\\u2212\u2013\u223c\u02dc])""",
+      | (?P<symbol>%[\w/*>]*%|\*\*|[<>=!]=|&&|\|[|>]|[-+*/^:~!&|<>=$(),\[\]\\\u2212\u2013\u223c\u02dc])""",
     re.VERBOSE,
 )
-_CONSTANTS: dict[str, float | None] = {
-    "TRUE": True,
-    "T": True,
-    "True": True,
-    "FALSE": False,
-    "False": False,
-    "NULL": None,
-    "None": None,
-}
-_CONSTANTS |= {"Inf": math.inf, "inf": math.inf, "NA": math.nan}
-_SYNONYMS = {"**": "^", "&&": "&", "||": "|"}
+_SYNONYMS = {"**": "^", "&&": "&", "||": "|", "|>": "%>%"}
 _BINARY = {"~": 1, "|": 2, "&": 3, "+": 6, "-": 6, "*": 7, "/": 7, "%": 8, ":": 9, "^": 11}
 _BINARY |= dict.fromkeys(["<", ">", "<=", ">=", "==", "!="], 5)
 _UNARY = {"~": 1, "!": 4, "+": 10, "-": 10}
@@ -71,6 +60,10 @@ def _tokens(text: str) -> list[_Token]:
     return [*tokens, _Token("end", "", Span(text, place, place + 1))]
 
 
+def _unquoted(text: str) -> str:
+    return re.sub(r"\\(.)", lambda match: {"n": "\n", "t": "\t"}.get(match[1], match[1]), text[1:-1])
+
+
 class _Parser:
     def __init__(self, tokens: list[_Token]) -> None:
         self.tokens = tokens
@@ -101,16 +94,37 @@ class _Parser:
             if self.take("["):
                 args, _ = self.arguments("]", first, depth)
                 left = self.operation("[", first, left, *args)
+            elif self.take("$"):
+                left = self.operation("$", first, left, self.field())
             elif power > floor:
                 operands = [left]
                 # A sum stays flat, so that a long formula is not a deep one.
                 while (symbol == "+" or len(operands) == 1) and self.take(symbol):
                     operands.append(self.expression(power - (symbol == "^"), depth + 1))
-                left = self.operation(symbol, first, *operands)
+                left = (
+                    self.piped(first, *operands)
+                    if symbol == "%>%"
+                    else self.operation(symbol, first, *operands)
+                )
             else:
                 break
             depth = self.deeper(depth)
         return left
+
+    def field(self) -> Constant:
+        kind, text, span = self.next
+        if kind != "name":
+            raise span.error("A name belongs after $.")
+        self.place += 1
+        return Constant(span, text.strip("`"))
+
+    def piped(self, first: Span, value: Node, call: Node) -> Call:
+        """``x |> f(y)`` is ``f(x, y)``."""
+        if not isinstance(call, Call) or not is_word(call.name) or call.name == "function":
+            raise call.span.error(
+                "A pipe leads into a function, as in 'race' |> COLLAPSE_SMALLEST(2, 'other')."
+            )
+        return Call(self.since(first), call.name, (value, *call.args), (None, *call.keywords))
 
     def deeper(self, depth: int) -> int:
         if depth >= MOST_NESTING:
@@ -127,20 +141,23 @@ class _Parser:
             number = float(text.rstrip("L"))
             return Constant(span, int(number) if number.is_integer() and number < 2**53 else number)
         if kind == "string":
-            return Constant(span, re.sub(r"\\(.)", r"\1", text[1:-1]))
+            return Constant(span, _unquoted(text))
         if text in ("function", "\\") and self.take("("):
             args, _ = self.arguments(")", span, depth)
             return self.operation("function", span, *args, self.expression(0, depth))
         if kind == "name":
             if self.take("("):
+                if not is_word(text.strip("`")) or text == "`function`":
+                    raise span.error(f"There is no term or function {text}.")
                 args, keywords = self.arguments(")", span, depth)
                 return Call(self.since(span), text.strip("`"), args, keywords)
-            return Constant(span, _CONSTANTS[text]) if text in _CONSTANTS else Name(span, text.strip("`"))
+            return Constant(span, CONSTANTS[text]) if text in CONSTANTS else Name(span, text.strip("`"))
         if text in _UNARY:
             return self.operation(text, span, self.expression(_UNARY[text], depth))
-        if text in "([":
-            args, _ = self.arguments(")" if text == "(" else "]", span, depth)
-            return self.operation("(" if text == "(" and len(args) == 1 else "c", span, *args)
+        if text in ("(", "["):
+            args, keywords = self.arguments(")" if text == "(" else "]", span, depth)
+            is_bracket = text == "(" and keywords == (None,)
+            return Call(self.since(span), "(" if is_bracket else "c", args, keywords)
         raise span.error(f"Unexpected {text!r}: a term or a value belongs here.")
 
     def arguments(
@@ -153,7 +170,7 @@ class _Parser:
                 raise opened.error(f"The bracket opened here is never closed: add {closer!r}.")
             keyword = None
             if self.next.kind in ("name", "string") and self.tokens[self.place + 1].text == "=":
-                keyword = self.next.text.strip("`'\"")
+                keyword = self.next.text.strip("`") if self.next.kind == "name" else _unquoted(self.next.text)
                 self.place += 2
             keywords.append(keyword)
             args.append(self.expression(0, depth))

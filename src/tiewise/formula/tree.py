@@ -1,12 +1,20 @@
 """The syntax tree. As in R, an operator is a call, so there are only three kinds of node."""
 
-import json
 import math
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
 from tiewise.errors import FormulaError
+
+CONSTANTS: dict[str, float | None] = {
+    **dict.fromkeys(["TRUE", "T", "True"], True),
+    **dict.fromkeys(["FALSE", "False"], False),
+    **dict.fromkeys(["NULL", "None"], None),
+    **dict.fromkeys(["Inf", "inf"], math.inf),
+    **dict.fromkeys(["NA", "NaN"], math.nan),
+}
 
 
 @dataclass(frozen=True)
@@ -38,9 +46,7 @@ class Constant(Node):
     value: str | float | None
 
     def __str__(self) -> str:
-        return (
-            json.dumps(self.value, ensure_ascii=False) if isinstance(self.value, str) else spell(self.value)
-        )
+        return quoted(self.value, '"') if isinstance(self.value, str) else spell(self.value)
 
 
 @dataclass(frozen=True)
@@ -48,7 +54,7 @@ class Name(Node):
     name: str
 
     def __str__(self) -> str:
-        return self.name if self.name.replace(".", "_").isidentifier() else f"`{self.name}`"
+        return backticked(self.name)
 
 
 @dataclass(frozen=True)
@@ -67,23 +73,39 @@ class Call(Node):
     def __str__(self) -> str:
         """As R spells it in coefficient names: double quotes and no spaces."""
         args = [
-            f"{key}={arg}" if key else str(arg) for key, arg in zip(self.keywords, self.args, strict=True)
+            str(arg) if key is None else f"{key if is_word(key) else quoted(key, chr(34))}={arg}"
+            for key, arg in zip(self.keywords, self.args, strict=True)
         ]
         match self.name:
             case "(":
                 return f"({args[0]})"
             case "[":
                 return f"{args[0]}[{','.join(args[1:])}]"
+            case "$" if isinstance(self.args[1], Constant):
+                return f"{args[0]}${backticked(str(self.args[1].value))}"
             case "function":
                 return f"function({','.join(args[:-1])}){args[-1]}"
-            case name if name[0].isalpha() or name[0] in "._":
+            case name if is_word(name):
                 return f"{name}({','.join(args)})"
         return self.name + args[0] if len(args) == 1 else self.name.join(args)
 
 
+def is_word(name: str) -> bool:
+    """Whether a name needs no backticks."""
+    return re.fullmatch(r"(?:[^\W\d]|\.(?![0-9]))[\w.]*", name) is not None
+
+
+def backticked(name: str) -> str:
+    return name if is_word(name) and name not in CONSTANTS else f"`{name}`"
+
+
+def quoted(text: str, mark: str) -> str:
+    return mark + text.replace("\\", "\\\\").replace(mark, "\\" + mark).replace("\n", "\\n") + mark
+
+
 def spell(value: Any) -> str:
     """A value as R prints it inside a name."""
-    value = value.item() if hasattr(value, "item") else value
+    value = value.item() if hasattr(value, "item") and value.size == 1 else value
     if value is None or isinstance(value, bool):
         return {None: "NULL", True: "TRUE", False: "FALSE"}[value]
     if isinstance(value, float):

@@ -7,16 +7,40 @@ edges + gwesp(0.5, fixed=TRUE)
 from typing import TYPE_CHECKING, Any
 
 from tiewise.errors import suggestion
-from tiewise.terms import actors, degrees, dyadic, mixing, operators, partners, triads  # noqa: F401 (they register)
+from tiewise.terms import (  # noqa: F401 (they register)
+    actors,
+    affiliations,
+    census,
+    degrees,
+    differences,
+    dyadic,
+    homophily,
+    mixing,
+    neighbours,
+    operators,
+    partners,
+    paths,
+    reciprocity,
+    stars,
+    triads,
+)
 from tiewise.terms.base import TERMS
 
 if TYPE_CHECKING:
     from tiewise.terms.actors import *  # noqa: F403
+    from tiewise.terms.affiliations import *  # noqa: F403
+    from tiewise.terms.census import *  # noqa: F403
     from tiewise.terms.degrees import *  # noqa: F403
+    from tiewise.terms.differences import *  # noqa: F403
     from tiewise.terms.dyadic import *  # noqa: F403
+    from tiewise.terms.homophily import *  # noqa: F403
     from tiewise.terms.mixing import *  # noqa: F403
+    from tiewise.terms.neighbours import *  # noqa: F403
     from tiewise.terms.operators import *  # noqa: F403
     from tiewise.terms.partners import *  # noqa: F403
+    from tiewise.terms.paths import *  # noqa: F403
+    from tiewise.terms.reciprocity import *  # noqa: F403
+    from tiewise.terms.stars import *  # noqa: F403
     from tiewise.terms.triads import *  # noqa: F403
 
 globals().update({name.replace(".", "_"): term for name, term in TERMS.items() if name[0].isalpha()})

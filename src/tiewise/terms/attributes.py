@@ -10,9 +10,12 @@ import pandas as pd
 from tiewise.arrays import Floats, Ints
 from tiewise.data.network import Network
 from tiewise.errors import DataError, FormulaError, listing
-from tiewise.formula.tree import Call, Name, Node, spell
-from tiewise.formula.values import NAMES, Collapsed, evaluate
-from tiewise.terms.arguments import Attribute, Levels, vector
+from tiewise.formula.functions import node_values
+from tiewise.formula.marks import Collapsed, WithMissing
+from tiewise.formula.tree import Node, backticked, spell
+from tiewise.formula.values import apply, write
+from tiewise.terms.arguments import Attribute, Levels
+from tiewise.terms.expressions import node_columns, sources, unwrapped
 from tiewise.terms.levels import choose, collation_key
 
 ALL_NODES = slice(None)
@@ -20,18 +23,41 @@ ALL_NODES = slice(None)
 
 @dataclass(frozen=True)
 class Factor:
-    """A categorical attribute. A node's code is the place of its level, or -1 if it has none that counts."""
+    """A categorical attribute. A node's code is the place of its level, or -1 if it has none that counts.
+
+    ``levels`` are spelled as in coefficient names, and ``values`` are the levels as they were given.
+    """
 
     label: str
     levels: list[str]
     codes: Ints
+    values: list[Any] | None = None
+
+    @property
+    def sizes(self) -> Ints:
+        return np.bincount(self.codes + 1, minlength=len(self.levels) + 1)[1:]
+
+    def raw_levels(self) -> list[Any]:
+        return self.levels if self.values is None else self.values
 
     def select(self, levels: Levels, argument: str = "levels") -> "Factor":
-        sizes = np.bincount(self.codes + 1, minlength=len(self.levels) + 1)[1:]
-        chosen = choose(self.levels, levels, sizes, argument)
+        values = self.raw_levels()
+        if isinstance(levels, Node):
+            known = node_values(pd.Series(values, dtype=object))
+            levels = apply(
+                levels, {".": known, ".attr": known[self.codes[self.codes >= 0]], ".levels": known}
+            )
+        chosen = choose(self.levels, levels, self.sizes, argument, values)
+        if not chosen:
+            raise FormulaError(
+                f"{argument}= leaves none of the levels of {self.label}: {listing(self.levels, 30)}. "
+                f"To keep them all, write {argument}=TRUE."
+            )
         recoded = np.full(len(self.levels) + 1, -1)
         recoded[chosen] = range(len(chosen))
-        return Factor(self.label, [self.levels[k] for k in chosen], recoded[self.codes])
+        return Factor(
+            self.label, [self.levels[k] for k in chosen], recoded[self.codes], [values[k] for k in chosen]
+        )
 
     def names(self, prefix: str, joint: str = ".") -> list[str]:
         """One coefficient name for each level."""
@@ -43,45 +69,108 @@ def mode_nodes(net: Network, mode: int) -> slice:
     return slice(net.bipartite) if mode == 1 else slice(net.bipartite, None)
 
 
+def _spread(net: Network, nodes: slice, codes: Ints | int) -> Ints:
+    spread = np.full(net.n_nodes, -1)
+    spread[nodes] = codes
+    return spread
+
+
+def one_level(net: Network, nodes: slice) -> Factor:
+    return Factor("", [""], _spread(net, nodes, 0))
+
+
+def each_node(net: Network, nodes: slice) -> Factor:
+    """Every node as a level, in node order."""
+    ids = net.ids[nodes].tolist()
+    return Factor("the nodes", [*map(spell, ids)], _spread(net, nodes, np.arange(len(ids))), ids)
+
+
 def categories(net: Network, attr: Attribute, nodes: slice = ALL_NODES) -> Factor:
     """The levels that ``nodes`` have. Several attributes are crossed."""
+    return _categories(net, attr, nodes, own_level=None)
+
+
+def optional_categories(
+    net: Network, attr: Attribute | None, levels: Levels, nodes: slice = ALL_NODES
+) -> Factor | None:
+    if attr is None and levels is not None:
+        raise FormulaError("levels= needs an attribute to choose from.")
+    return None if attr is None else categories(net, attr, nodes).select(levels)
+
+
+def _categories(net: Network, attr: Any, nodes: slice, own_level: bool | None) -> Factor:
+    attr = unwrapped(attr)
+    if isinstance(attr, WithMissing):
+        return _categories(net, attr.attr, nodes, attr.own_level)
     if isinstance(attr, Collapsed):
-        factor = categories(net, attr.attr, nodes)
-        rare = np.argsort(np.bincount(factor.codes[nodes]), kind="stable")[: attr.count]
-        merged = np.array(factor.levels, object)
-        merged[rare] = attr.into
-        columns = {factor.label: pd.Series(merged[factor.codes[nodes]])}
-    else:
-        columns = _columns(net, attr, nodes)
+        return _collapsed(net, _categories(net, attr.attr, nodes, own_level), attr)
+    label, columns = node_columns(net, attr, nodes)
+    missing = np.any([column.isna() for column in columns.values()], axis=0)
+    if missing.all() or (missing.any() and own_level is None):
+        written = "~" * (isinstance(attr, Node) and not str(attr).startswith("~")) + write(attr)
+        choices = (
+            f"Write NA_LEVEL({written}) to make them a category of their own, NA_UNMATCHED({written}) to have "
+            "them match nobody, or"
+        )
+        raise _missing_error(net, attr, label, nodes, missing, choices)
     values, *others = columns.values()
     if others:
-        values = reduce(
-            lambda a, b: a + "." + b, (column.astype(object).map(spell) for column in columns.values())
-        )
-    found, levels = pd.factorize(values)
-    key = list(values.cat.categories).index if values.dtype == "category" else collation_key
-    order = sorted(range(len(levels)), key=lambda k: key(levels[k]))
-    codes = np.full(net.n_nodes, -1)
-    codes[nodes] = np.argsort(order)[found]
-    return Factor(".".join(columns), [spell(levels[k]) for k in order], codes)
+        crossed = reduce(lambda a, b: a + "." + b, (_spelled(column) for column in columns.values()))
+        values = crossed if own_level else crossed.mask(missing)
+    return _factor(net, label, values, nodes, bool(own_level))
+
+
+def _spelled(column: pd.Series) -> pd.Series:
+    return column.astype(object).where(column.notna(), "NA").map(spell).astype(object)
+
+
+def _factor(net: Network, label: str, values: pd.Series, nodes: slice, own_level: bool) -> Factor:
+    found, distinct = pd.factorize(values)
+    levels = list(distinct)
+    key = (
+        {c: k for k, c in enumerate(values.cat.categories)}.get
+        if values.dtype == "category"
+        else collation_key
+    )
+    order = sorted(range(len(levels)), key=lambda k: key(levels[k]))  # type: ignore[arg-type,return-value]
+    raw, with_na = [levels[k] for k in order], own_level and (found < 0).any()
+    codes = np.append(np.argsort(order), len(order) if with_na else -1)[found]
+    raw += [np.nan] * int(with_na)
+    names = [*map(spell, raw)]
+    if len(set(names)) < len(names):
+        twice = pd.Index(names)[pd.Index(names).duplicated()][0]
+        raise DataError(f"{label!r} has two levels that are both written {twice}. Round or recode it.")
+    return Factor(label, names, _spread(net, nodes, codes), raw)
+
+
+def _collapsed(net: Network, factor: Factor, rule: Collapsed) -> Factor:
+    merged = np.array([*factor.raw_levels(), np.nan], object)
+    merged[np.argsort(factor.sizes, kind="stable")[: rule.count]] = rule.into
+    if isinstance(rule.into, str) or "NA" in factor.levels:
+        merged[:-1] = [*map(spell, merged[:-1])]
+    return _factor(net, factor.label, pd.Series(merged[factor.codes]), ALL_NODES, own_level=False)
 
 
 def numbers(net: Network, attr: Attribute, nodes: slice = ALL_NODES) -> dict[str, Floats]:
     """Each attribute's values by its label, with zeros outside ``nodes``."""
-    if isinstance(attr, Collapsed):
-        raise FormulaError("needs numbers, and COLLAPSE_SMALLEST gives categories.")
+    if isinstance(unwrapped(attr), Collapsed | WithMissing):
+        raise FormulaError(f"needs numbers, and {write(attr)} gives categories.")
     found: dict[str, Floats] = {}
-    for label, column in _columns(net, attr, nodes).items():
-        if not pd.api.types.is_numeric_dtype(column.infer_objects()):
+    for label, column in node_columns(net, attr, nodes)[1].items():
+        if (missing := column.isna().to_numpy()).any():
+            name = backticked(next(iter(sources(net, attr)), "x"))
+            choices = f"Fill them in, as with ~ifelse(is.na({name}), mean({name}, na.rm=TRUE), {name}), or"
+            raise _missing_error(net, attr, label, nodes, missing, choices)
+        if column.dtype == "category" or not pd.api.types.is_numeric_dtype(column.infer_objects()):
             raise FormulaError(
                 f"needs numbers, but {label!r} holds values such as {listing(map(repr, column.unique()[:3]))}. "
                 "For categories use nodefactor or nodematch."
             )
         found[label] = np.zeros(net.n_nodes)
         found[label][nodes] = column.to_numpy(float)
-        if not np.isfinite(found[label]).all():
+        if (odd := ~(np.abs(found[label]) < 1e100)).any():
             raise DataError(
-                f"{label} is not finite at nodes {listing(net.ids[~np.isfinite(found[label])])}. "
+                f"{label} is infinite, or past 1e100, at nodes {listing(net.ids[odd])}. "
                 "Recode those values, or transform them another way."
             )
     return found
@@ -95,31 +184,22 @@ def number(net: Network, attr: Attribute, nodes: slice = ALL_NODES) -> tuple[str
     return found.popitem()
 
 
-def _columns(net: Network, attr: Any, nodes: slice) -> dict[str, pd.Series]:
-    if not isinstance(attr, Node):
-        return {name: _complete(net, name, net.attribute(name).iloc[nodes], nodes) for name in vector(attr)}
-    tree = attr.args[-1] if isinstance(attr, Call) and attr.name == "~" else attr
-    if isinstance(tree, Name):
-        return _columns(net, tree.name, nodes)
-    used = {node.name for node in tree.walk() if isinstance(node, Name)} - (
-        NAMES.keys() - {*net.attribute_names}
+def _missing_error(
+    net: Network, attr: Any, label: str, nodes: slice, missing: Any, choices: str
+) -> DataError:
+    count = int(missing.sum())
+    opening = (
+        f"{label!r} is missing for {count:,} node{'s' * (count > 1)}: {listing(net.ids[nodes][missing], 20)}."
     )
-    scope = {name: net.attribute(name).iloc[nodes] for name in sorted(used)}
-    # A comparison would turn a missing value into FALSE, unless the expression itself deals with them.
-    if not any(isinstance(node, Call) and node.name == "is.na" for node in tree.walk()):
-        scope = {name: _complete(net, name, column, nodes) for name, column in scope.items()}
-    values = evaluate(tree, {name: np.asarray(column.tolist()) for name, column in scope.items()})
-    count = len(net.ids[nodes])
-    if np.shape(values) not in ((), (count,)):
-        raise FormulaError(f"{tree} must give one value for each of {count} nodes.")
-    return {str(tree): _complete(net, str(tree), pd.Series(np.broadcast_to(values, count)), nodes)}
-
-
-def _complete(net: Network, label: str, column: pd.Series, nodes: slice) -> pd.Series:
-    missing = column.isna().to_numpy()
-    if missing.any():
-        raise DataError(
-            f"{label!r} is missing for {missing.sum():,} nodes: {listing(net.ids[nodes][missing])}. "
-            "Fill those values in, or leave the nodes out with net.subnetwork(ids)."
+    gaps = [name for name in sources(net, attr) if net.attribute(name).iloc[nodes][missing].isna().any()]
+    if not gaps:
+        return DataError(
+            f"{opening} The expression has no value there, as with the logarithm of a negative number."
         )
-    return column
+    sides = [missing] if nodes != ALL_NODES or net.bipartite is None else np.split(missing, [net.bipartite])
+    if any(side.all() for side in sides):
+        hint = "Use a b1 or b2 term for the mode that has it." if net.bipartite else "Fill it in."
+        return DataError(f"{opening} {hint}")
+    return DataError(
+        f"{opening} {choices} leave those nodes out with net.dropna({', '.join(map(repr, gaps))})."
+    )

@@ -1,11 +1,10 @@
-"""Terms that sum a function of degree over the nodes."""
+"""Sums over the nodes of a function of degree, and the terms that count nodes by their degree."""
 
 from collections.abc import Sequence
-from functools import partial
+from dataclasses import replace
 from typing import ClassVar
 
 import numpy as np
-from scipy.special import comb
 
 from tiewise.arrays import Ints
 from tiewise.data.network import Network
@@ -13,13 +12,14 @@ from tiewise.engine.graph import IN, OUT, is_directed
 from tiewise.engine.graph import degree as degree_of
 from tiewise.engine.jit import Graph, Kernel, Numbers, common
 from tiewise.engine.tables import of_degrees, of_degrees_by_group, table_data
-from tiewise.formula.tree import spell
-from tiewise.terms.arguments import Count, Counts, vector
-from tiewise.terms.attributes import Factor
-from tiewise.terms.base import DIRECTED, SYMMETRIC, UNDIRECTED, Term
+from tiewise.errors import FormulaError
+from tiewise.terms.arguments import Attribute, Counts, Flag, Levels, Limits, check_width, vector
+from tiewise.terms.attributes import ALL_NODES, Factor, optional_categories
+from tiewise.terms.base import BIPARTITE, DIRECTED, SYMMETRIC, Term
 from tiewise.terms.ends import BOTH, HEAD, TAIL, Ends
-from tiewise.terms.geometric import Weights, _Geometric, tabulated
+from tiewise.terms.homophily import matching_ties
 from tiewise.terms.statistics import Change, Statistics
+from tiewise.terms.weights import Ranges, Weights, at_least, exactly, never_falls, tabulated
 
 
 def of_degree(
@@ -31,10 +31,29 @@ def of_degree(
         sizes = np.array([len(net.ids[ends.nodes(net)])])
         source = Change(of_degrees, table_data(table, *ends))
     else:
-        sizes = np.bincount(by.codes + 1, minlength=len(by.levels) + 1)[1:]
+        sizes = np.bincount(by.codes[ends.nodes(net)] + 1, minlength=len(by.levels) + 1)[1:]
         source = Change(of_degrees_by_group, table_data(table, *ends, by.codes.astype(float)))
     empty, lower, upper = (np.outer(sizes, row).ravel() for row in (table[0], table.min(0), table.max(0)))
-    return Statistics(names, source, empty, lower, upper, monotone=bool((np.diff(table, axis=0) >= 0).all()))
+    return Statistics(names, source, empty, lower, upper, monotone=never_falls(table))
+
+
+def of_degree_by(
+    net: Network, ends: Ends, stems: Sequence[str], weights: Weights, by: Factor | None, joint: str = ""
+) -> Statistics:
+    """The same, with each stem named after each level."""
+    if by is None:
+        return of_degree(net, ends, stems, weights)
+    check_width(len(stems) * len(by.levels))
+    names = [f"{stem}.{by.label}{joint}{level}" for level in by.levels for stem in stems]
+    return of_degree(net, ends, names, weights, by)
+
+
+def of_degree_within(
+    net: Network, ends: Ends, names: Sequence[str], weights: Weights, by: Factor
+) -> Statistics:
+    """The same over the nodes that have a level, with degrees that count only the ties within it."""
+    pooled = replace(by, levels=[""], codes=np.minimum(by.codes, 0))
+    return of_degree(net, ends, names, weights, pooled).seen_in(matching_ties(net, by))
 
 
 def observed_degrees(net: Network, ends: Ends) -> Ints:
@@ -45,16 +64,33 @@ class _OfDegree(Term, keywords=["degree"]):
     ends: ClassVar[Ends]
 
 
+def _counted(
+    term: "_Degree | _DegreeRange", net: Network, stems: list[str], ranges: Ranges, joint: str
+) -> Statistics:
+    by = optional_categories(net, term.by, term.levels, ALL_NODES if term.homophily else term.ends.nodes(net))
+    if not term.homophily:
+        return of_degree_by(net, term.ends, stems, ranges, by, joint)
+    if by is None:
+        raise FormulaError("homophily=TRUE needs an attribute in by=.")
+    return of_degree_within(net, term.ends, [f"{stem}.homophily.{by.label}" for stem in stems], ranges, by)
+
+
 class _Degree(_OfDegree):
     d: Counts
+    by: Attribute | None = None
+    homophily: Flag = False
+    levels: Levels = None
 
     def bind(self, net: Network) -> Statistics:
-        wanted = vector(self.d)
-        return of_degree(net, self.ends, [f"{self.name}{d}" for d in wanted], lambda d: d[:, None] == wanted)
+        stem, wanted = self.name if self.by is None else self.name.removesuffix("ree"), vector(self.d)
+        return _counted(self, net, [f"{stem}{d}" for d in wanted], exactly(wanted), ".")
 
 
 class degree(_Degree, applies_to=SYMMETRIC, instead="idegree or odegree"):
     """The number of nodes with each of the degrees ``d``.
+
+    ``by`` gives each level of an attribute its own counts. With ``homophily`` there is one set of counts, and a
+    degree counts only the ties within the node's level.
 
     >>> tw.summary_stats(mesa, "degree(0:2)").to_dict()
     {'degree0': 57.0, 'degree1': 51.0, 'degree2': 30.0}
@@ -64,7 +100,7 @@ class degree(_Degree, applies_to=SYMMETRIC, instead="idegree or odegree"):
 
 
 class idegree(_Degree, applies_to=DIRECTED, instead="degree"):
-    """The number of nodes with each of the in-degrees ``d``.
+    """The number of nodes with each of the in-degrees ``d``. See ``degree`` for the options.
 
     >>> tw.summary_stats(samplike, "idegree(2)").to_dict()
     {'idegree2': 3.0}
@@ -74,13 +110,196 @@ class idegree(_Degree, applies_to=DIRECTED, instead="degree"):
 
 
 class odegree(_Degree, applies_to=DIRECTED, instead="degree"):
-    """The number of nodes with each of the out-degrees ``d``.
+    """The number of nodes with each of the out-degrees ``d``. See ``degree`` for the options.
 
     >>> tw.summary_stats(samplike, "odegree(5)").to_dict()
     {'odegree5': 7.0}
     """
 
     ends = TAIL
+
+
+class b1degree(_Degree, applies_to=BIPARTITE, instead="degree, idegree or odegree"):
+    """The number of first-mode nodes with each of the degrees ``d``. See ``degree`` for the options.
+
+    >>> tw.summary_stats(davis, "b1degree(2:3)").to_dict()
+    {'b1degree2': 3.0, 'b1degree3': 1.0}
+    """
+
+    ends = TAIL
+
+
+class b2degree(_Degree, applies_to=BIPARTITE, instead="degree, idegree or odegree"):
+    """The number of second-mode nodes with each of the degrees ``d``. See ``degree`` for the options.
+
+    >>> tw.summary_stats(davis, "b2degree(3:4)").to_dict()
+    {'b2degree3': 4.0, 'b2degree4': 2.0}
+    """
+
+    ends = HEAD
+
+
+class _DegreeRange(_OfDegree):
+    from_: Counts
+    to: Limits = np.inf
+    by: Attribute | None = None
+    homophily: Flag = False
+    levels: Levels = None
+
+    def bind(self, net: Network) -> Statistics:
+        starts, ends = vector(self.from_), vector(self.to)
+        starts, ends = (
+            starts * (len(ends) if len(starts) == 1 else 1),
+            ends * (len(starts) if len(ends) == 1 else 1),
+        )
+        if len(starts) != len(ends) or any(start >= end for start, end in zip(starts, ends, strict=True)):
+            raise FormulaError(
+                "each from= needs a larger to=, since a range holds its start but not its end."
+            )
+        stems = [
+            f"{self.name.removesuffix('range')}{start}{'+' if end > net.n_nodes else f'to{end}'}"
+            for start, end in zip(starts, ends, strict=True)
+        ]
+        return _counted(self, net, stems, Ranges(starts, ends), "")
+
+
+class degrange(_DegreeRange, applies_to=SYMMETRIC, instead="idegrange or odegrange"):
+    """The number of nodes whose degree is at least ``from`` and less than ``to``. See ``degree`` for the options.
+
+    >>> tw.summary_stats(mesa, "degrange(c(0, 3), c(3, Inf))").to_dict()
+    {'deg0to3': 138.0, 'deg3+': 67.0}
+    """
+
+    ends = BOTH
+
+
+class idegrange(_DegreeRange, applies_to=DIRECTED, instead="degrange"):
+    """The number of nodes whose in-degree is at least ``from`` and less than ``to``. See ``degree`` for the options.
+
+    >>> tw.summary_stats(samplike, "idegrange(6)").to_dict()
+    {'ideg6+': 6.0}
+    """
+
+    ends = HEAD
+
+
+class odegrange(_DegreeRange, applies_to=DIRECTED, instead="degrange"):
+    """The number of nodes whose out-degree is at least ``from`` and less than ``to``. See ``degree`` for the options.
+
+    >>> tw.summary_stats(samplike, "odegrange(6)").to_dict()
+    {'odeg6+': 5.0}
+    """
+
+    ends = TAIL
+
+
+class b1degrange(_DegreeRange, applies_to=BIPARTITE, instead="degrange, idegrange or odegrange"):
+    """The number of first-mode nodes whose degree is at least ``from`` and less than ``to``.
+
+    See ``degree`` for the options.
+
+    >>> tw.summary_stats(davis, "b1degrange(2, 5)").to_dict()
+    {'b1deg2to5': 10.0}
+    """
+
+    ends = TAIL
+
+
+class b2degrange(_DegreeRange, applies_to=BIPARTITE, instead="degrange, idegrange or odegrange"):
+    """The number of second-mode nodes whose degree is at least ``from`` and less than ``to``.
+
+    See ``degree`` for the options.
+
+    >>> tw.summary_stats(davis, "b2degrange(2, 5)").to_dict()
+    {'b2deg2to5': 6.0}
+    """
+
+    ends = HEAD
+
+
+class _LeastDegree(_OfDegree, applies_to=BIPARTITE, instead="degrange, idegrange or odegrange"):
+    d: Counts
+
+    def bind(self, net: Network) -> Statistics:
+        wanted = vector(self.d)
+        return of_degree(
+            net, self.ends, [f"{self.name.removesuffix('ree')}{d}" for d in wanted], at_least(wanted)
+        )
+
+
+class b1mindegree(_LeastDegree):
+    """The number of first-mode nodes with at least ``d`` ties.
+
+    >>> tw.summary_stats(davis, "b1mindegree(5)").to_dict()
+    {'b1mindeg5': 8.0}
+    """
+
+    ends = TAIL
+
+
+class b2mindegree(_LeastDegree):
+    """The number of second-mode nodes with at least ``d`` ties.
+
+    >>> tw.summary_stats(davis, "b2mindegree(5)").to_dict()
+    {'b2mindeg5': 8.0}
+    """
+
+    ends = HEAD
+
+
+class _Concurrent(_OfDegree, keywords=["degree", "concurrency"]):
+    by: Attribute | None = None
+    levels: Levels = None
+
+    def weights(self) -> Weights:
+        return at_least([2])
+
+    def bind(self, net: Network) -> Statistics:
+        by = optional_categories(net, self.by, self.levels, self.ends.nodes(net))
+        return of_degree_by(net, self.ends, [self.name], self.weights(), by)
+
+
+class concurrent(_Concurrent, applies_to=SYMMETRIC, instead="idegrange(2) or odegrange(2)"):
+    """The number of nodes with two ties or more; with ``by``, for each level of an attribute.
+
+    >>> tw.summary_stats(mesa, "concurrent").to_dict()
+    {'concurrent': 97.0}
+    """
+
+    ends = BOTH
+
+
+class b1concurrent(_Concurrent, applies_to=BIPARTITE, instead="concurrent"):
+    """The number of first-mode nodes with two ties or more; with ``by``, for each level of an attribute.
+
+    >>> tw.summary_stats(davis, "b1concurrent").to_dict()
+    {'b1concurrent': 18.0}
+    """
+
+    ends = TAIL
+
+
+class b2concurrent(_Concurrent, applies_to=BIPARTITE, instead="concurrent"):
+    """The number of second-mode nodes with two ties or more; with ``by``, for each level of an attribute.
+
+    >>> tw.summary_stats(davis, "b2concurrent").to_dict()
+    {'b2concurrent': 14.0}
+    """
+
+    ends = HEAD
+
+
+class concurrentties(_Concurrent, applies_to=SYMMETRIC):
+    """The sum over nodes of the ties that each has beyond its first; with ``by``, for each level of an attribute.
+
+    >>> tw.summary_stats(mesa, "concurrentties").to_dict()
+    {'concurrentties': 258.0}
+    """
+
+    ends = BOTH
+
+    def weights(self) -> Weights:
+        return lambda degrees: np.maximum(degrees[:, None] - 1, 0)
 
 
 @common
@@ -99,125 +318,3 @@ class isolates(Term, keywords=["degree"]):
 
     def bind(self, net: Network) -> Statistics:
         return Statistics(["isolates"], Change(_isolates), empty=net.n_nodes, lower=0, upper=net.n_nodes)
-
-
-class _Stars(_OfDegree):
-    k: Counts
-
-    def bind(self, net: Network) -> Statistics:
-        sizes = vector(self.k)
-        names = [f"{self.name}{k}" for k in sizes]
-        return of_degree(net, self.ends, names, lambda d: np.round(comb(d[:, None], sizes)))
-
-
-class kstar(_Stars, applies_to=SYMMETRIC, instead="istar or ostar"):
-    """The number of stars with ``k`` ties: a node and ``k`` of its neighbours.
-
-    >>> tw.summary_stats(flomarriage, "kstar(2:3)").to_dict()
-    {'kstar2': 47.0, 'kstar3': 34.0}
-    """
-
-    ends = BOTH
-
-
-class istar(_Stars, applies_to=DIRECTED, instead="kstar"):
-    """The number of in-stars: a node and ``k`` ties that it receives.
-
-    >>> tw.summary_stats(samplike, "istar(2)").to_dict()
-    {'istar2': 233.0}
-    """
-
-    ends = HEAD
-
-
-class ostar(_Stars, applies_to=DIRECTED, instead="kstar"):
-    """The number of out-stars: a node and ``k`` ties that it sends.
-
-    >>> tw.summary_stats(samplike, "ostar(2)").to_dict()
-    {'ostar2': 178.0}
-    """
-
-    ends = TAIL
-
-
-class _Popularity(_OfDegree):
-    def bind(self, net: Network) -> Statistics:
-        return of_degree(net, self.ends, [self.name], lambda d: d[:, None] ** 1.5)
-
-
-class degree1_5(_Popularity, name="degree1.5", applies_to=SYMMETRIC, instead="idegree1.5 or odegree1.5"):
-    """The sum of the degrees, each raised to 3/2. A positive coefficient concentrates ties on few nodes.
-
-    >>> tw.summary_stats(flomarriage, "degree1.5").round(2).to_dict()
-    {'degree1.5': 71.53}
-    """
-
-    ends = BOTH
-
-
-class idegree1_5(_Popularity, name="idegree1.5", applies_to=DIRECTED, instead="degree1.5"):
-    """The sum of the in-degrees, each raised to 3/2. A positive coefficient makes the popular more popular.
-
-    >>> tw.summary_stats(samplike, "idegree1.5").round(2).to_dict()
-    {'idegree1.5': 214.65}
-    """
-
-    ends = HEAD
-
-
-class odegree1_5(_Popularity, name="odegree1.5", applies_to=DIRECTED, instead="degree1.5"):
-    """The sum of the out-degrees, each raised to 3/2. A positive coefficient makes the active more active.
-
-    >>> tw.summary_stats(samplike, "odegree1.5").round(2).to_dict()
-    {'odegree1.5': 196.94}
-    """
-
-    ends = TAIL
-
-
-class _GeometricDegree(_Geometric, keywords=["degree", "curved", "geometrically weighted"]):
-    ends: ClassVar[Ends]
-    cutoff: Count = 30
-
-    def bind(self, net: Network) -> Statistics:
-        tabulate, decay = partial(of_degree, net, self.ends), self._fixed_decay()
-        if decay is None:
-            reach = observed_degrees(net, self.ends).max(initial=0)
-            return self._curved(
-                tabulate, self.name, self.name, self.cutoff, reach, self.ends.most_degree(net)
-            )
-        return self._weighted(tabulate, f"{self.name.removesuffix('ree')}.fixed.{spell(decay)}", decay)
-
-
-class gwdegree(
-    _GeometricDegree, applies_to=UNDIRECTED, instead="gwidegree, gwodegree, gwb1degree or gwb2degree"
-):
-    """Geometrically weighted degrees: each further tie of a node adds less than the one before.
-
-    A positive coefficient means more even degrees, and a negative one a few hubs.
-
-    >>> tw.summary_stats(mesa, "gwdegree(0.5, fixed=TRUE)").round(4).to_dict()
-    {'gwdeg.fixed.0.5': 199.5657}
-    """
-
-    ends = BOTH
-
-
-class gwidegree(_GeometricDegree, applies_to=DIRECTED, instead="gwdegree"):
-    """Geometrically weighted in-degrees. A positive coefficient means that ties are received more evenly.
-
-    >>> tw.summary_stats(samplike, "gwidegree(0.5, fixed=TRUE)").round(2).to_dict()
-    {'gwideg.fixed.0.5': 28.31}
-    """
-
-    ends = HEAD
-
-
-class gwodegree(_GeometricDegree, applies_to=DIRECTED, instead="gwdegree"):
-    """Geometrically weighted out-degrees. A positive coefficient means that ties are sent more evenly.
-
-    >>> tw.summary_stats(samplike, "gwodegree(0.5, fixed=TRUE)").round(2).to_dict()
-    {'gwodeg.fixed.0.5': 29.24}
-    """
-
-    ends = TAIL

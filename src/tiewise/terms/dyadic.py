@@ -1,15 +1,15 @@
-"""Terms that give each tie a value of its own: a constant, a distance, or a cell of a matrix."""
+"""Terms that give each tie a value of its own: a constant, or a cell of a matrix."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from tiewise.arrays import Floats
+from tiewise.data.graphs import graph_tables
 from tiewise.data.network import Network
 from tiewise.engine.jit import Graph, Kernel, Numbers, common, int64
-from tiewise.formula.tree import spell
-from tiewise.terms.arguments import Attribute, NonNegative
-from tiewise.terms.attributes import number
+from tiewise.terms.arguments import Text
 from tiewise.terms.base import Term
 from tiewise.terms.statistics import Change, Statistics
 
@@ -36,31 +36,26 @@ class edges(Term, keywords=["density", "intercept"]):
         return per_tie("edges", 1.0)
 
 
-@common
-@Kernel
-def _difference(graph: Graph, i: int, j: int, tied: int, data: Numbers, out: Numbers) -> None:
-    gap = abs(data[1 + i] - data[1 + j])
-    out[0] = gap if data[0] == 1 else gap ** data[0]
+class density(Term, keywords=["intercept"]):
+    """The share of the dyads that are tied: ``edges`` on another scale.
 
-
-class absdiff(Term, keywords=["homophily", "quantitative attribute"]):
-    """The sum over ties of the absolute difference in an attribute, raised to ``pow``.
-
-    A negative coefficient means that similar nodes attract.
-
-    >>> tw.summary_stats(mesa, "absdiff('Grade')").to_dict()
-    {'absdiff.Grade': 79.0}
+    >>> tw.summary_stats(flomarriage, "density").round(2).to_dict()
+    {'density': 0.17}
     """
 
-    attr: Attribute
-    pow: NonNegative = 1
+    def bind(self, net: Network) -> Statistics:
+        return per_tie(self.name, 1 / max(net.n_dyads, 1))
+
+
+class meandeg(Term, keywords=["density", "intercept", "degree"]):
+    """The mean degree, or the mean out-degree of a directed network: ``edges`` on another scale.
+
+    >>> tw.summary_stats(flomarriage, "meandeg").to_dict()
+    {'meandeg': 2.5}
+    """
 
     def bind(self, net: Network) -> Statistics:
-        label, values = number(net, self.attr)
-        name = f"absdiff{'' if self.pow == 1 else spell(self.pow)}.{label}"
-        return Statistics(
-            [name], Change(_difference, np.r_[self.pow, values]), independent=True, keys=(values,)
-        )
+        return per_tie(self.name, (1 if net.directed else 2) / net.n_nodes)
 
 
 @common
@@ -76,24 +71,55 @@ def of_matrix(name: str, net: Network, matrix: Floats) -> Statistics:
     return Statistics([name], Change(_matrix_cell, data), independent=True)
 
 
-def dyadic_covariate(net: Network, x: Any) -> tuple[str, Floats]:
-    """The label and values of a covariate given by name, or as a matrix or network."""
+def dyadic_covariate(net: Network, x: Any, attrname: str | None = None) -> tuple[str, Floats]:
+    """The label and values of a covariate given by name, or as a matrix or network.
+
+    ``attrname`` replaces the label, and for a network it names the edge attribute that holds the values.
+    """
     if isinstance(x, str):
-        return x, net.covariate(x)
-    return "x", net.align(x, "x")
+        return attrname or x, net.covariate(x)
+    is_network = isinstance(x, Network) or graph_tables(x) is not None
+    return attrname or "x", net.align(x, "x", attrname if is_network else None)
 
 
 class edgecov(Term, keywords=["dyadic covariate"]):
     """The sum over ties of a dyadic covariate.
 
-    ``x`` names one of the network's covariates. From Python it may also be a matrix or another network.
+    ``x`` names one of the network's covariates. From Python it may also be a matrix, or another network with
+    its values in the edge attribute ``attrname``.
 
     >>> tw.summary_stats(flomarriage, "edgecov('flobusiness')").to_dict()
     {'edgecov.flobusiness': 8.0}
     """
 
     x: Any
+    attrname: Text | None = None
 
     def bind(self, net: Network) -> Statistics:
-        label, matrix = dyadic_covariate(net, self.x)
-        return of_matrix(f"edgecov.{label}", net, matrix)
+        label, matrix = dyadic_covariate(net, self.x, self.attrname)
+        return of_matrix(f"{self.name}.{label}", net, matrix)
+
+
+class hamming(Term, keywords=["dyadic covariate", "distance"]):
+    """The number of dyads on which the network differs from ``x``, each weighted by ``cov`` if that is given.
+
+    ``x`` defaults to the observed network. Both are given as for ``edgecov``.
+
+    >>> tw.summary_stats(flomarriage, "hamming('flobusiness')").to_dict()
+    {'hamming.flobusiness': 19.0}
+    """
+
+    x: Any = None
+    cov: Any = None
+    attrname: Text | None = None
+
+    def bind(self, net: Network) -> Statistics:
+        label, other = dyadic_covariate(net, net.with_ties(net.ties) if self.x is None else self.x)
+        name = "hamming" if self.x is None else f"hamming.{label}"
+        weights = np.ones(other.shape)
+        if self.cov is not None:
+            label, weights = dyadic_covariate(net, self.cov, self.attrname)
+            name += f".wt.{label}"
+        lost = weights * (other != 0)
+        empty = lost.sum() if net.bipartite else (lost.sum() - lost.trace()) / (1 if net.directed else 2)
+        return replace(of_matrix(name, net, weights - 2 * lost), empty=empty)

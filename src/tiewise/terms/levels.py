@@ -1,7 +1,7 @@
 """The order of an attribute's levels, and the ``levels=`` language that chooses among them."""
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from numbers import Real
 from typing import Any
 
@@ -9,8 +9,10 @@ import numpy as np
 
 from tiewise.arrays import Ints
 from tiewise.errors import FormulaError, listing, suggestion
-from tiewise.formula.tree import spell
-from tiewise.formula.values import BySize, I, write
+from tiewise.formula.marks import BySize, I
+from tiewise.formula.parser import parse
+from tiewise.formula.tree import Node, spell
+from tiewise.formula.values import apply, write
 from tiewise.terms.arguments import Levels, vector
 
 _PUNCTUATION = " _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$"
@@ -27,24 +29,38 @@ def collation_key(value: Any) -> tuple[Any, ...]:
 
 
 def choose(
-    names: Sequence[str], levels: Levels, sizes: Ints | None = None, argument: str = "levels"
+    names: Sequence[str],
+    levels: Levels,
+    sizes: Ints | None = None,
+    argument: str = "levels",
+    values: Any = None,
 ) -> list[int]:
     """Which of the sorted levels are chosen, in the order asked for, counted from 0.
 
     Positive numbers are positions from 1, negative ones drop positions, text and ``I(...)`` give values,
-    logical values are a mask, and ``LARGEST`` or ``SMALLEST`` go by ``sizes``.
+    logical values are a mask, and ``LARGEST`` or ``SMALLEST`` go by ``sizes``. A formula or a function
+    works out one of those from the levels' ``values``.
     """
+    if isinstance(levels, str) and levels.startswith("~") and levels not in names:
+        levels = parse(levels)
+    if isinstance(levels, Node):
+        levels = apply(levels, dict.fromkeys([".", ".levels"], np.array(names) if values is None else values))
     everything = range(len(names))
     if levels is None:
         return list(everything)
     if isinstance(levels, BySize):
         if sizes is None:
             raise FormulaError(f"{argument}= cannot choose by size here. Give positions or names.")
-        picked = set(np.argsort(-sizes if levels.largest else sizes, kind="stable")[: levels.count])
+        if levels.count > len(names):
+            raise FormulaError(
+                f"{argument}= asks for {levels.count} levels of {len(names)}: {listing(names, 30)}."
+            )
+        picked = set(np.argsort(sizes, kind="stable")[:: -1 if levels.largest else 1][: levels.count])
         return [k for k in everything if (k in picked) != levels.dropped]
     items = vector(levels.values if isinstance(levels, I) else levels)
     if isinstance(levels, I) or any(isinstance(item, str) for item in items):
-        return _distinct([_place_of(spell(item), names, argument) for item in items], argument)
+        places = {name: k for k, name in reversed([*enumerate(names)])}
+        return _distinct([_place_of(spell(item), places, names, argument) for item in items], argument)
     if items and all(isinstance(item, bool | np.bool_) for item in items):
         if len(items) > len(names):
             raise FormulaError(f"{argument}= has {len(items)} logical values for {len(names)} levels.")
@@ -52,17 +68,17 @@ def choose(
     return _by_position(items, names, argument)
 
 
-def _place_of(name: str, names: Sequence[str], argument: str) -> int:
-    if name not in names:
+def _place_of(name: str, places: Mapping[str, int], names: Sequence[str], argument: str) -> int:
+    if name not in places:
         raise FormulaError(
-            f"{argument}= asks for {name!r}, which is not a level.{suggestion(name, names)} "
+            f"{argument}= asks for {name!r}, which is not a level.{suggestion(name, names[:2000])} "
             f"The levels are {listing(names, 30)}."
         )
-    return names.index(name)
+    return places[name]
 
 
 def _by_position(items: list[Any], names: Sequence[str], argument: str) -> list[int]:
-    if not all(isinstance(item, Real) and item == item // 1 for item in items):
+    if not all(isinstance(item, Real) and float(item).is_integer() for item in items):
         raise FormulaError(
             f"{argument}= takes positions, names or logical values. To give values, use I(...)."
         )
@@ -90,7 +106,7 @@ def _distinct(places: list[int], argument: str) -> list[int]:
 
 def with_old_spelling(levels: Levels, default: Levels, *, keep: Levels = None, base: Levels = None) -> Levels:
     """Older papers write ``keep=`` for the positions to keep and ``base=`` for those to drop."""
-    if write(levels) != write(default):
+    if levels is not default and write(levels) != write(default):
         return levels
     if base is not None:
         if not all(isinstance(item, Real) for item in vector(base)):

@@ -12,9 +12,10 @@ from tiewise.data.network import Network
 from tiewise.data.storage import saved_as
 from tiewise.engine.jit import Combiner, Numbers, int64
 from tiewise.errors import FormulaError, listing
+from tiewise.formula.marks import I
 from tiewise.formula.parser import parse
 from tiewise.formula.tree import Call, Node, spell
-from tiewise.formula.values import I, evaluate, write
+from tiewise.formula.values import evaluate, write
 from tiewise.terms.arguments import Number, vector
 from tiewise.terms.base import Formula, Term
 from tiewise.terms.operators.functions import as_function

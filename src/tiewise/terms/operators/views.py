@@ -18,8 +18,8 @@ from tiewise.formula.values import evaluate
 from tiewise.terms.arguments import Attribute, one_of
 from tiewise.terms.attributes import ALL_NODES, categories, mode_nodes, number
 from tiewise.terms.base import DIRECTED
+from tiewise.terms.homophily import of_matches
 from tiewise.terms.levels import choose
-from tiewise.terms.mixing import of_matches
 from tiewise.terms.reading import Inner, _Operator, right_side
 from tiewise.terms.statistics import Change, Derived, Statistics, View, combined
 
