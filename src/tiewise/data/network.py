@@ -293,7 +293,7 @@ class Network:
 
         Examples
         --------
-        >>> net = Network.from_edges([("a", "b"), ("b", "c")], directed=False)
+        >>> net = Network.from_edges([("a", "b"), ("b", "c")], ["a", "b", "c"], directed=False)
         >>> net.with_attributes(age=[37, 41, None]).dropna("age").ids.tolist()
         ['a', 'b']
         """

@@ -100,7 +100,7 @@ def _pair_covariate(graph: Graph, i: int, j: int, tied: int, data: Numbers, out:
         out[1 if i < j else 2] = value
 
 
-class dyadcov(edgecov, keywords=["dyadic covariate", "reciprocity"]):
+class dyadcov(edgecov, keywords=["dyadic covariate"]):
     """The sums of a dyadic covariate over the mutual pairs, and over those tied only above (``utri``) or only below
     (``ltri``) the diagonal of the adjacency matrix. A pair's value is its cell above the diagonal.
 

@@ -5,8 +5,8 @@ from typing import Any
 
 from tiewise.data.storage import is_a, register, register_all
 from tiewise.errors import DataError
+from tiewise.formula.marks import BySize, Collapsed, Columns, I, WithMissing
 from tiewise.formula.tree import Call, Constant, Name, Node, Span
-from tiewise.formula.values import BySize, Collapsed, I
 from tiewise.terms.base import Formula, Term, vocabularies
 from tiewise.terms.reading import InnerFormula, as_formula
 
@@ -76,6 +76,8 @@ register(
 register("as is", I)
 register("by size", BySize)
 register("collapsed", Collapsed)
+register("with missing", WithMissing)
+register("columns", Columns)
 _register_node("constant", Constant)
 _register_node("name", Name)
 _register_node("call", Call)
