@@ -94,7 +94,7 @@ def _hidden(rest: Rest, node: int, side: int) -> int:
 
 @inline
 def _degree(rest: Rest, node: int, side: int) -> int:
-    return engine.degree(rest.graph, _node(rest, node), side) - (_hidden(rest, node, side) >= 0)
+    return int(engine.degree(rest.graph, _node(rest, node), side) - (_hidden(rest, node, side) >= 0))
 
 
 METHODS = {
