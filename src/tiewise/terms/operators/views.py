@@ -1,6 +1,7 @@
 """Operators that count their terms in a second network: some of the ties, some of the nodes, or no directions."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from numbers import Real
 from typing import Annotated, Any
@@ -74,10 +75,10 @@ class F(_Operator, keywords=["filter"]):
             label, rule = str(right_side(self.filter)), self._rule(right_side(self.filter), net)
         else:
             rule = self._statistic(self.filter, net)
-            try:
-                label = str(right_side(parse(repr(self.filter))))
-            except FormulaError:  # a matrix or a function has no spelling
-                label = rule.names[0]
+            # A term that holds a matrix or a network is better known by its statistic's name.
+            label, text = rule.names[0], repr(self.filter)
+            with suppress(FormulaError):
+                label = label if len(text) > 100 else str(right_side(parse(text)))
         return counted_in(filtered(net, rule), self.inner(self.formula, net), f"F({label})")
 
     def _rule(self, tree: Node, net: Network) -> Statistics:
