@@ -127,7 +127,7 @@ def standard_panels(net: Network) -> dict[str, Panel]:
         panels["espartners"] = _partners("Edgewise", "ties", lambda seen: seen.partners()[0])
         types, axis, phrase = [*"0123"], "Ties in the triad", "triads with {} ties"
         if net.directed:
-            types, axis, phrase = [*TRIADS], "", "triads of type {}"
+            types, axis, phrase = [*TRIADS], "Type", "triads of type {}"
         panels["triadcensus"] = Panel("Triad census", Snapshot.triads, types, "triads", axis, phrase)
         panels["transitivity"] = Panel("Transitivity", Snapshot.transitivity, ["transitivity"])
     if net.directed:

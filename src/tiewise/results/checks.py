@@ -125,5 +125,5 @@ def goodness(gof: GoodnessOfFit | str) -> Check:
     if isinstance(gof, str):
         return Check("Fit", "", gof)
     failed = set(gof.failed) - {"model"}
-    remedy = " That calls for other terms, not for longer chains: see fit.gof()." * bool(failed)
-    return Check("Fit", "poor fit" if failed else "", " ".join([gof.verdict, *gof.misses[:3]]) + remedy)
+    details = ["That calls for other terms, not for longer chains: see fit.gof()."] if failed else gof.misses[:2]
+    return Check("Fit", "poor fit" if failed else "", " ".join([gof.verdict, *details]))

@@ -81,7 +81,7 @@ class GoodnessOfFit(Shown):
         if self.nsim < LEAST_NSIM:
             return f"{self.nsim} simulated networks are too few to judge by. Use {LEAST_NSIM} or more."
         passed = [name for name in self.tallies if name not in self.failed]
-        partly = [name for name in passed if self.tallies[name].cells["miss"].any()]
+        partly = [name for name in passed if any(self.tallies[name].misses())]
         wholly = [name for name in passed if name not in partly]
         sentences = [
             f"The model does not reproduce the {titles(self.failed)}." * bool(self.failed),

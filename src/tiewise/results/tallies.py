@@ -84,7 +84,8 @@ class Tally:
         if self.panel.labels is not None:
             return cells
         apart = cells.index == self.panel.apart
-        used = ~apart & ((cells["observed"] >= 0.025) | (cells["upper"] >= 1)).to_numpy()
+        used = ((cells["observed"] >= 0.025) | (cells["upper"] >= 1)).to_numpy()
+        apart, used = apart & used, used & ~apart
         return cells[apart | (np.logical_or.accumulate(used) & np.logical_or.accumulate(used[::-1])[::-1])]
 
     def misses(self) -> Iterator[str]:
@@ -109,7 +110,8 @@ class Tally:
         if self.panel.labels is None:
             told |= near & ((np.bincount(runs, missed) > 0) | (np.bincount(runs, near) >= 3))[runs]
         for chosen in filter(np.any, (told & ~unreachable, missed & unreachable)):
-            what = self.panel.phrase.format(self._named(chosen))
+            named = self._named(chosen)
+            what = (self.panel.phrase.removesuffix("s") if named == "1" else self.panel.phrase).format(named)
             what = "pairs with no path between them" if unreachable[chosen].all() else what
             narrowly = f", narrowly so at {self._named(chosen & ~missed)}" * bool((chosen & ~missed).any())
             counts = _against(self.cells[chosen].sum())

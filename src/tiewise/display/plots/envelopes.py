@@ -33,20 +33,26 @@ class Envelope(NamedTuple):
     ordered: bool
     apart: str
 
+    @property
+    def shares_scale(self) -> bool:
+        """Categories whose counts differ by orders of magnitude, as triads do, would hide each other's spread."""
+        tops = self.cells["upper"]
+        return bool(self.unit) and (self.ordered or tops.max() <= 10 * max(tops.min(), 1))
+
 
 def plot(envelopes: Sequence[Envelope]) -> Figure:
-    rows = max((min(len(panel.cells), MOST_ROWS) for panel in envelopes if not panel.unit), default=0)
+    rows = max((min(len(panel.cells), MOST_ROWS) for panel in envelopes if not panel.shares_scale), default=0)
     columns = 2 if len(envelopes) != 3 else 3
     figure, places = canvas.grid(len(envelopes), columns, 6.5 if len(envelopes) == 1 else 10.4 / columns, 3.0)
     if rows > 12:
         spec = places[0].get_gridspec()
         heights = np.full(spec.nrows, 3.0)
-        heights[[k // columns for k, panel in enumerate(envelopes) if not panel.unit]] = 0.6 + 0.2 * rows
+        heights[[k // columns for k, panel in enumerate(envelopes) if not panel.shares_scale]] = 0.9 + 0.18 * rows
         spec.set_height_ratios(heights)
         figure.set_figheight(heights.sum() + 0.4)
     for place, panel in zip(places, envelopes, strict=True):
         # A subfigure's margins are its own, so long names beside one panel do not squeeze the others.
-        (_counts if panel.unit else _standardised)(figure.add_subfigure(place), panel)
+        (_counts if panel.shares_scale else _standardised)(figure.add_subfigure(place), panel)
     entries = {
         "Observed": Line2D([], [], **_OBSERVED),
         "Miss (p < 0.05)": Line2D([], [], **_MISSED),
@@ -81,14 +87,9 @@ def _counts(figure: Any, panel: Envelope) -> None:
         upright = sum(map(len, cells.index)) > 36
         axes.set_xticks(range(len(cells)), [*map(canvas.literal, cells.index)], rotation=90 * upright)
     top = max(cells["upper"].max(), cells["observed"].max(), 1)
-    if not panel.ordered and top > 30 * max(cells["upper"].min(), 1):
-        axes.set_yscale("symlog", linthresh=1, linscale=0.4)
-        axes.set_ylabel(f"{panel.unit.capitalize()} (log scale)")
-        axes.set_ylim(min(cells["lower"].min(), cells["observed"].min()) / 2 - 0.3, 2 * top)
-    else:
-        axes.set_ylim(-0.03 * top, 1.06 * top)
-        axes.yaxis.set_major_locator(MaxNLocator(5, integer=True))
-        canvas.with_commas(axes.yaxis)
+    axes.set_ylim(-0.03 * top, 1.06 * top)
+    axes.yaxis.set_major_locator(MaxNLocator(5, integer=True))
+    canvas.with_commas(axes.yaxis)
 
 
 def _bands(axes: Any, cells: pd.DataFrame) -> None:
@@ -126,7 +127,7 @@ def _standardised(figure: Any, panel: Envelope) -> None:
         title += f": the {MOST_ROWS} furthest of {len(cells)}"
     kept = np.sort(np.argsort(-scaled["observed"].abs().to_numpy(), kind="stable")[:MOST_ROWS])
     scaled = scaled.assign(p=cells["p"].to_numpy()).iloc[kept]
-    axes = canvas.tidy(figure.subplots(), title, "Standard deviations from the simulated mean")
+    axes = canvas.tidy(figure.subplots(), title, "Standard deviations from the simulated mean", panel.axis)
     for row, value in enumerate(scaled["observed"]):
         if abs(value) > FURTHEST:
             words = f"{value:+.0f}" if abs(value) < 1e6 else "never simulated"

@@ -12,7 +12,7 @@ from tiewise.arrays import Floats, Ints
 N_PIVOTS = 50
 # Refining a layout takes a full matrix of distances.
 MOST_REFINED = 1500
-GAP = 1.0
+GAP, AREA = 1.0, 5.0
 
 
 def positions(n: int, ties: Ints) -> Floats:
@@ -46,6 +46,8 @@ def _component(graph: Any, rng: np.random.Generator) -> Floats:
     if n <= MOST_REFINED:
         points = _refined(points, distances[np.argsort(sources)])
     points -= points.mean(axis=0)
+    # A large component needs more room for each node than an isolate does.
+    points *= max(1, np.sqrt(AREA * n) / np.ptp(points, axis=0).max())
     return points @ np.linalg.svd(points, full_matrices=False)[2].T
 
 

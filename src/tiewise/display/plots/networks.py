@@ -73,7 +73,7 @@ def _legend(drawings: Sequence[Drawing]) -> dict[str, Any]:
 def _network(axes: Any, drawing: Drawing, side: float, scale: ScalarMappable | None) -> None:
     points, n = layout.positions(drawing.n_nodes, drawing.ties), drawing.n_nodes
     span = max(np.ptp(points, axis=0).max(), 1) * 1.12
-    diameter = float(np.clip(17 * side / np.sqrt(n), 2, 12))
+    diameter = float(np.clip(17 * side / np.sqrt(n), 2.8 if n < 3000 else 1.5, 12))
     radius = diameter / 2 * span / (72 * side)
     dense = len(drawing.ties) > MOST_VECTOR_TIES
     style: dict[str, Any] = {"color": TIE, "alpha": 0.35 if dense else 0.8, "rasterized": dense, "zorder": 1}
