@@ -16,9 +16,9 @@ OUT, IN = 0, 1
 MOST_NODES_WITH_BIT_ROWS = 8192
 LEAST_SCRATCH = 64
 
-_NODES, _FIRST_MODE, _IN_ROWS, _WORDS, _BITS, _SCRATCH, _USED = range(7)
+_NODES, _FIRST_MODE, _IN_ROWS, _WORDS, _SCRATCH, _USED = range(6)
 _HEADER = 8
-_DEGREE, _START, _CAPACITY = range(3)
+_DEGREE, _START, _CAPACITY, _BITS = range(4)
 _RECORD = 4
 
 
@@ -29,7 +29,8 @@ def new_graph(n: int, directed: bool, first_mode: int = 0) -> I32s:
     scratch = _HEADER + _RECORD * rows
     bits = scratch + max(2 * (n // 2 + 1), LEAST_SCRATCH)
     graph = np.zeros(bits + 2 * words * rows, np.int32)
-    graph[:7] = n, first_mode, rows - n, words, bits, scratch, len(graph)
+    graph[:6] = n, first_mode, rows - n, words, scratch, len(graph)
+    graph[_HEADER + _BITS : scratch : _RECORD] = bits + 2 * words * np.arange(rows)
     return graph
 
 
@@ -66,19 +67,19 @@ def is_directed(graph: Graph) -> Any:
 
 
 @inline
-def _row(graph: Graph, node: int, side: int) -> Any:
-    return node + side * graph[_IN_ROWS]
+def _record(graph: Graph, node: int, side: int) -> Any:
+    return shift(graph, _HEADER + _RECORD * (node + side * graph[_IN_ROWS]))
 
 
 @inline
 def degree(graph: Graph, node: int, side: int) -> Any:
-    return int64(graph[_HEADER + _RECORD * _row(graph, node, side) + _DEGREE])
+    return int64(_record(graph, node, side)[_DEGREE])
 
 
 @inline
 def neighbours(graph: Graph, node: int, side: int) -> Any:
     """The start of a list of ``degree(graph, node, side)`` nodes, in no particular order."""
-    return shift(graph, graph[_HEADER + _RECORD * _row(graph, node, side) + _START])
+    return shift(graph, _record(graph, node, side)[_START])
 
 
 @inline
@@ -88,101 +89,137 @@ def scratch_space(graph: Graph) -> Any:
 
 
 @inline
-def _bit_row(graph: Graph, node: int, side: int) -> Any:
-    return as_words(shift(graph, graph[_BITS] + 2 * graph[_WORDS] * _row(graph, node, side)))
+def _bit_row(graph: Graph, record: Any) -> Any:
+    return as_words(shift(graph, record[_BITS]))
 
 
-@outline
-def _search(graph: Graph, node: int, side: int, other: int) -> Any:
-    listed, low, count = neighbours(graph, node, side), 0, degree(graph, node, side)
-    if count == 0:
-        return 0
+@inline
+def _bit(bits: Any, node: int) -> Any:
+    return int64(bits[node >> 6] >> np.uint64(node & 63) & np.uint64(1))
+
+
+@inline
+def _search(graph: Graph, record: Any, node: int) -> Any:
+    listed, low, count = shift(graph, record[_START]), 0, int64(record[_DEGREE])
     while count > 1:
         half = count >> 1
-        low += half * (listed[low + half] <= other)
+        low += half * (listed[low + half] <= node)
         count -= half
-    return int64(listed[low] == other)
+    return count & (listed[low] == node)
+
+
+@inline
+def _holds(graph: Graph, record: Any, node: int) -> Any:
+    return _bit(_bit_row(graph, record), node) if graph[_WORDS] else _search(graph, record, node)
 
 
 @inline
 def is_neighbour(graph: Graph, node: int, side: int, other: int) -> Any:
     """1 or 0."""
-    if graph[_WORDS] == 0:
-        return _search(graph, int64(node), int64(side), int64(other))
-    return int64(_bit_row(graph, node, side)[other >> 6] >> np.uint64(other & 63) & np.uint64(1))
+    return _holds(graph, _record(graph, node, side), other)
 
 
 @inline
 def has_tie(graph: Graph, tail: int, head: int) -> Any:
     """1 or 0."""
-    return is_neighbour(graph, tail, OUT, head)
+    return _holds(graph, _record(graph, tail, OUT), head)
 
 
 @inline
-def _bits_are_quicker(graph: Graph, shorter_list: int) -> Any:
-    return graph[_WORDS] != 0 and graph[_WORDS] <= 4 + 2 * shorter_list
+def _bits_are_quicker(graph: Graph, a: Any, b: Any) -> Any:
+    words = graph[_WORDS]
+    return 0 < words <= 6 or 0 < words <= 2 * min(a[_DEGREE], b[_DEGREE])
+
+
+@inline
+def _scan_shared(graph: Graph, a: Any, b: Any, found: Any, listing: bool) -> Any:
+    """Look the shorter list's nodes up in the other."""
+    short, long = (a, b) if a[_DEGREE] < b[_DEGREE] else (b, a)
+    count, listed = 0, shift(graph, short[_START])
+    for place in range(short[_DEGREE]):
+        node = int64(listed[place])
+        if listing:
+            found[count] = node
+        count += _holds(graph, long, node)
+    return count
 
 
 @inline
 def count_shared(graph: Graph, a: int, side_a: int, b: int, side_b: int) -> Any:
     """How many nodes are neighbours of both ``a`` and ``b``, each on its given side."""
-    count, length_a, length_b = 0, degree(graph, a, side_a), degree(graph, b, side_b)
-    if _bits_are_quicker(graph, min(length_a, length_b)):
-        row_a, row_b = _bit_row(graph, a, side_a), _bit_row(graph, b, side_b)
-        for word in range(graph[_WORDS]):
-            count += count_bits(row_a[word] & row_b[word])
-        return count
-    if length_a > length_b:
-        a, side_a, b, side_b = b, side_b, a, side_a
-    listed = neighbours(graph, a, side_a)
-    for k in range(min(length_a, length_b)):
-        count += is_neighbour(graph, b, side_b, listed[k])
+    first, second = _record(graph, a, side_a), _record(graph, b, side_b)
+    if not _bits_are_quicker(graph, first, second):
+        return _scan_shared(graph, first, second, graph, False)
+    count, bits_a, bits_b = 0, _bit_row(graph, first), _bit_row(graph, second)
+    for word in range(graph[_WORDS]):
+        count += count_bits(bits_a[word] & bits_b[word])
+    return count
+
+
+@inline
+def _list_bits(both: Any, word: int, found: Any, count: int) -> Any:
+    while both:
+        lower = both - np.uint64(1)
+        found[count] = 64 * word + count_bits(lower & ~both)
+        both &= lower
+        count += 1
     return count
 
 
 @inline
 def list_shared(graph: Graph, a: int, side_a: int, b: int, side_b: int) -> Any:
     """The nodes that :func:`count_shared` counts, and their number. The next call overwrites the list."""
+    first, second = _record(graph, a, side_a), _record(graph, b, side_b)
     found = scratch_space(graph)
-    count, length_a, length_b = 0, degree(graph, a, side_a), degree(graph, b, side_b)
-    if _bits_are_quicker(graph, min(length_a, length_b)):
-        row_a, row_b = _bit_row(graph, a, side_a), _bit_row(graph, b, side_b)
+    if not _bits_are_quicker(graph, first, second):
+        return found, _scan_shared(graph, first, second, found, True)
+    count, bits_a, bits_b = 0, _bit_row(graph, first), _bit_row(graph, second)
+    for word in range(graph[_WORDS]):
+        count = _list_bits(bits_a[word] & bits_b[word], word, found, count)
+    return found, count
+
+
+@inline
+def list_adjacent(graph: Graph, a: int, b: int) -> Any:
+    """Like :func:`list_shared`, for the nodes tied to both in either direction."""
+    if not is_directed(graph):
+        return list_shared(graph, a, OUT, b, OUT)
+    found, count = scratch_space(graph), 0
+    out_a, in_a = _record(graph, a, OUT), _record(graph, a, IN)
+    out_b, in_b = _record(graph, b, OUT), _record(graph, b, IN)
+    if _bits_are_quicker(graph, out_a, out_b):
         for word in range(graph[_WORDS]):
-            both = row_a[word] & row_b[word]
-            while both:
-                lower = both - np.uint64(1)
-                found[count] = 64 * word + count_bits(lower & ~both)
-                both &= lower
-                count += 1
+            near_a = _bit_row(graph, out_a)[word] | _bit_row(graph, in_a)[word]
+            near_b = _bit_row(graph, out_b)[word] | _bit_row(graph, in_b)[word]
+            count = _list_bits(near_a & near_b, word, found, count)
         return found, count
-    if length_a > length_b:
-        a, side_a, b, side_b = b, side_b, a, side_a
-    listed = neighbours(graph, a, side_a)
-    for k in range(min(length_a, length_b)):
-        found[count] = listed[k]
-        count += is_neighbour(graph, b, side_b, listed[k])
+    if out_a[_DEGREE] + in_a[_DEGREE] > out_b[_DEGREE] + in_b[_DEGREE]:
+        out_a, in_a, out_b, in_b = out_b, in_b, out_a, in_a
+    for place in range(out_a[_DEGREE]):
+        found[count] = node = graph[out_a[_START] + place]
+        count += _holds(graph, out_b, node) | _holds(graph, in_b, node)
+    for place in range(in_a[_DEGREE]):
+        found[count] = node = graph[in_a[_START] + place]
+        count += (_holds(graph, out_b, node) | _holds(graph, in_b, node)) > _holds(graph, out_a, node)
     return found, count
 
 
 @outline
-def _lengthen(graph: Graph, record: int) -> None:
-    start, used = graph[record + _START], graph[_USED]
-    for k in range(graph[record + _DEGREE]):
-        graph[used + k] = graph[start + k]
-    graph[record + _START] = used
-    graph[record + _CAPACITY] = min(max(4, 2 * graph[record + _CAPACITY]), graph[_NODES])
-    graph[_USED] += graph[record + _CAPACITY]
+def _lengthen(graph: Graph, record: Any) -> None:
+    for place in range(record[_DEGREE]):
+        graph[graph[_USED] + place] = graph[record[_START] + place]
+    record[_START] = graph[_USED]
+    record[_CAPACITY] = min(max(4, 2 * record[_CAPACITY]), graph[_NODES])
+    graph[_USED] += record[_CAPACITY]
 
 
 @inline
-def _toggle_side(graph: Graph, node: int, side: int, other: int, tied: int) -> None:
-    record = _HEADER + _RECORD * _row(graph, node, side)
-    count, is_sorted = int64(graph[record + _DEGREE]), graph[_WORDS] == 0
+def _toggle_side(graph: Graph, record: Any, other: int, tied: int) -> None:
+    count, is_sorted = int64(record[_DEGREE]), graph[_WORDS] == 0
     if not is_sorted:
-        _bit_row(graph, node, side)[other >> 6] ^= np.uint64(1) << np.uint64(other & 63)
-    graph[record + _DEGREE] = count + 1 - 2 * tied
+        _bit_row(graph, record)[other >> 6] ^= np.uint64(1) << np.uint64(other & 63)
     if tied:
-        listed, place = neighbours(graph, node, side), 0
+        listed, place = shift(graph, record[_START]), 0
         while listed[place] != other:
             place += 1
         while is_sorted and place < count - 1:
@@ -190,17 +227,18 @@ def _toggle_side(graph: Graph, node: int, side: int, other: int, tied: int) -> N
             place += 1
         listed[place] = listed[count - 1]
     else:
-        if count == graph[record + _CAPACITY]:
+        if count == record[_CAPACITY]:
             _lengthen(graph, record)
-        listed, place = neighbours(graph, node, side), count
+        listed, place = shift(graph, record[_START]), count
         while is_sorted and place > 0 and listed[place - 1] > other:
             listed[place] = listed[place - 1]
             place -= 1
         listed[place] = other
+    record[_DEGREE] = count + 1 - 2 * tied
 
 
 @inline
 def toggle(graph: Graph, tail: int, head: int, tied: int) -> None:
     """Remove the tie if ``tied``, else add it."""
-    _toggle_side(graph, tail, OUT, head, tied)
-    _toggle_side(graph, head, IN, tail, tied)
+    _toggle_side(graph, _record(graph, tail, OUT), head, tied)
+    _toggle_side(graph, _record(graph, head, IN), tail, tied)

@@ -20,6 +20,8 @@ from numba.core import event
 from numpy.typing import NDArray
 from platformdirs import user_cache_dir
 
+from tiewise.engine.pipeline import Pipeline
+
 # Annotations double as signatures, so each function compiles once, and a wrong dtype is an error.
 F64s = Annotated[NDArray[Any], types.float64[::1]]
 F64Table = Annotated[NDArray[Any], types.float64[:, ::1]]
@@ -43,7 +45,7 @@ _SCALARS: dict[Any, Any] = {
 }
 _SCALARS[tuple[int, int]] = types.UniTuple(types.int64, 2)
 # Without the runtime nothing allocates or counts references: callers bring every array.
-_OPTIONS = {"error_model": "numpy", "_nrt": False}
+_OPTIONS = {"error_model": "numpy", "_nrt": False, "pipeline_class": Pipeline}
 _INTERNAL = {**_OPTIONS, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 _lock = threading.RLock()
 _common: list["_Lazy"] = []
@@ -61,7 +63,7 @@ def inline(function: F) -> F:
 
 def outline(function: F) -> F:
     """Compile a helper that is too large or too rarely reached to inline."""
-    return cast(F, numba.njit(**_INTERNAL)(function))
+    return cast(F, numba.njit(forceinline=False, no_rewrites=True, **_INTERNAL)(function))
 
 
 class _Lazy:
@@ -188,15 +190,12 @@ class _Announcer(event.Listener):  # type: ignore[misc]
 
 @contextmanager
 def _configured() -> Iterator[None]:
-    # Our loops run a handful of times, so vectorising them only costs compile time and branches.
-    ours = {"CACHE_DIR": _cache_folder(), "LOOP_VECTORIZE": 0}
-    theirs = {name: getattr(numba.config, name) for name in ours}
-    vars(numba.config).update(ours)
+    theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, _cache_folder()
     try:
         with event.install_listener("numba:run_pass", _Announcer()):
             yield
     finally:
-        vars(numba.config).update(theirs)
+        numba.config.CACHE_DIR = theirs
 
 
 def buffer(values: Any, dtype: type) -> NDArray[Any]:

@@ -4,16 +4,30 @@ import math
 from typing import Any, NamedTuple
 
 from tiewise.engine.graph import has_tie
-from tiewise.engine.jit import F64s, F64Table, I32Table, I64s, Routine, U64s, common, inline, int64
+from tiewise.engine.jit import F64s, F64Table, I32Table, I64s, Routine, common, inline, int64
 from tiewise.engine.pointers import pointer
 from tiewise.engine.program import Program, State, cell_of, commit, evaluate, has_room, weigh
 from tiewise.engine.proposals import N_GUESSES, Proposal, chances, guess
-from tiewise.engine.random import below, uniform
+from tiewise.engine.random import uniform
+from tiewise.engine.walker import (
+    CURSOR,
+    FROZEN,
+    PASSED_OVER,
+    RECORDED,
+    REMOVING,
+    STEPS_LEFT,
+    TIES,
+    TUNING,
+    Walker,
+    put_back,
+    queue_has_room,
+    take_oldest,
+)
 
-# A walker's counters.
-TIES, FROZEN, REMOVING, CURSOR, STEPS_LEFT, RECORDED, PASSED_OVER = range(7)
 # Why a routine returned.
 RUNNING, FINISHED, NEEDS_ROOM, RAN_AWAY, OUT_OF_BOUNDS = range(5)
+# Bounds on how much a tie counts in tuning: about the number of tries that it takes to remove it.
+LEAST_LIFETIME, MOST_LIFETIME = 0.2, 30.0
 
 
 class Target(NamedTuple):
@@ -26,15 +40,6 @@ class Target(NamedTuple):
     most_ties: int
 
 
-class Walker(NamedTuple):
-    """What a chain carries besides its state."""
-
-    ties: I32Table  # frozen ties first, then the free ones
-    counters: I64s
-    stream: U64s
-    credit: F64s  # accepted moves, shared out among the kinds of guess that could have led to them
-
-
 @inline
 def odds_of(program: Program, state: State, target: Target, i: int, j: int, tied: int) -> Any:
     """Evaluate a dyad, and return the odds of its tie given the rest of the network."""
@@ -44,10 +49,9 @@ def odds_of(program: Program, state: State, target: Target, i: int, j: int, tied
 
 @inline
 def status_of(state: State, target: Target, walker: Walker) -> int:
-    m = walker.counters[TIES]
-    if m > target.most_ties:
+    if pointer(walker.counters)[TIES] > target.most_ties:
         return RAN_AWAY
-    return RUNNING if m < len(walker.ties) and has_room(state) else NEEDS_ROOM
+    return RUNNING if queue_has_room(walker) and has_room(state) else NEEDS_ROOM
 
 
 @inline
@@ -73,33 +77,31 @@ def count_step(
 @inline
 def _lifted_step(program: Program, state: State, target: Target, proposal: Proposal, walker: Walker) -> bool:
     """Try one addition or removal, and say whether it was accepted."""
-    graph, ties, counters = pointer(state.graphs), pointer(walker.ties), pointer(walker.counters)
-    tied, m, place = counters[REMOVING], counters[TIES], 0
-    n_free = m - counters[FROZEN]
+    graph, counters = pointer(state.graphs), pointer(walker.counters)
+    tied = counters[REMOVING]
     if tied:
-        if n_free == 0:
+        if counters[TIES] == counters[FROZEN]:
             return False
-        place = m - 1 - below(walker.stream, n_free)
-        i, j = int64(ties[2 * place]), int64(ties[2 * place + 1])
+        i, j = take_oldest(walker)
     else:
-        i, j = guess(proposal, graph, ties, m, walker.stream)
+        i, j = guess(proposal, graph, walker)
         if i == j or has_tie(graph, i, j):
             return False
-    parts = chances(proposal, graph, i, j, tied, cell_of(program, i, j), m - tied)
+    parts = chances(proposal, graph, i, j, tied, cell_of(program, i, j), counters[TIES])
     chance = parts[0] + parts[1] + parts[2] + parts[3]
-    odds, even_odds = odds_of(program, state, target, i, j, tied), chance * (n_free + 1 - tied)
-    u = 1.0 - uniform(walker.stream)
-    if not (u * odds <= even_odds if tied else u * even_odds < odds):
-        return False
-    commit(program, state, i, j, tied)
-    if tied:
-        ties[2 * place], ties[2 * place + 1] = ties[2 * m - 2], ties[2 * m - 1]
-    else:
-        ties[2 * m], ties[2 * m + 1] = i, j
+    odds = odds_of(program, state, target, i, j, tied)
+    even_odds = chance * (counters[TIES] - counters[FROZEN] + 1)
+    if counters[TUNING] and tied and chance > 0:
+        lifetime = min(max(odds / even_odds, LEAST_LIFETIME), MOST_LIFETIME)
         for kind in range(N_GUESSES):
-            pointer(walker.credit)[kind] += parts[kind] / chance
-    counters[TIES] = m + 1 - 2 * tied
-    return True
+            walker.credit[kind] += lifetime * parts[kind] / chance
+    u = 1.0 - uniform(walker.stream)
+    accepted = u * odds <= even_odds if tied else u * even_odds < odds
+    if accepted:
+        commit(program, state, i, j, tied)
+    if accepted != tied:
+        put_back(walker, i, j)
+    return accepted
 
 
 @common

@@ -8,7 +8,7 @@ from tiewise.engine.graph import (
     degree,
     has_tie,
     is_directed,
-    is_neighbour,
+    list_adjacent,
     n_first_mode,
     n_nodes,
     neighbours,
@@ -16,6 +16,7 @@ from tiewise.engine.graph import (
 from tiewise.engine.jit import F64s, Graph, I32s, I32Table, Routine, U64s, common, inline, int64
 from tiewise.engine.pointers import pointer, shift
 from tiewise.engine.random import below, uniform
+from tiewise.engine.walker import TIES, Walker, random_end
 
 BY_ODDS, CLOSURE, RECIPROCAL, BY_DEGREE = range(4)
 N_GUESSES = 4
@@ -52,20 +53,20 @@ def build_alias(keep: F64s, alias: I32s) -> None:
 
 
 @inline
-def guess(proposal: Proposal, graph: Graph, ties: Any, m: int, stream: U64s) -> Any:
-    """Draw a dyad, given the ``m`` present ties. Equal ends mean that the guess came to nothing."""
-    shares, u = pointer(proposal.shares), uniform(stream)
+def guess(proposal: Proposal, graph: Graph, walker: Walker) -> Any:
+    """Draw a dyad. Equal ends mean that the guess came to nothing."""
+    shares, stream = pointer(proposal.shares), walker.stream
+    u = uniform(stream)
     if u < shares[BY_ODDS]:
         i, j = _by_odds(proposal, stream)
-    elif m == 0:
+    elif pointer(walker.counters)[TIES] == 0:
         i, j = 0, 0
     else:
-        end = below(stream, 2 * m)
-        near, far, side = int64(ties[end]), int64(ties[end ^ 1]), end & 1
+        near, far, side = random_end(walker)
         if u < shares[BY_ODDS] + shares[CLOSURE]:
             i, j = near, _other_neighbour(graph, far, 1 - side, near, stream)
         elif u < shares[BY_ODDS] + shares[CLOSURE] + shares[RECIPROCAL]:
-            i, j = int64(ties[end | 1]), int64(ties[end & ~1])
+            i, j = (near, far) if side == IN else (far, near)
         else:
             first, count = possible_partners(graph, side)
             other = first + below(stream, count)
@@ -108,17 +109,13 @@ def _other_neighbour(graph: Graph, node: int, side: int, skipped: int, stream: U
 @inline
 def _closure_weight(graph: Graph, i: int, j: int) -> Any:
     """Sum over two-paths between i and j, whatever their directions, of 1 / (the middle's other ties)."""
-    if _total_degree(graph, i) > _total_degree(graph, j):
-        i, j = j, i
+    middles, count = list_adjacent(graph, i, j)
     total = 0.0
-    for side in range(1 + is_directed(graph)):
-        listed = neighbours(graph, i, side)
-        for place in range(degree(graph, i, side)):
-            k = listed[place]
-            paths = is_neighbour(graph, j, OUT, k)
-            if is_directed(graph):
-                paths += is_neighbour(graph, j, IN, k)
-            total += paths / max(1, _total_degree(graph, k) - 1)
+    for place in range(count):
+        k, paths = middles[place], 1
+        if is_directed(graph):
+            paths = (has_tie(graph, i, k) + has_tie(graph, k, i)) * (has_tie(graph, j, k) + has_tie(graph, k, j))
+        total += paths / (_total_degree(graph, k) - 1)
     return total
 
 

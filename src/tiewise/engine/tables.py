@@ -6,7 +6,7 @@ import numpy as np
 
 from tiewise.arrays import Floats
 from tiewise.engine.graph import IN, OUT, count_shared, degree, is_directed, list_shared, neighbours
-from tiewise.engine.jit import Graph, Kernel, Numbers, common, inline, int64, outline
+from tiewise.engine.jit import Graph, Kernel, Numbers, common, inline, int64
 from tiewise.engine.pointers import shift
 
 _WIDTH, _LAST, _FIRST_OPTION, _SECOND_OPTION = range(4)
@@ -14,36 +14,51 @@ _HEADER = 4
 
 
 def table_data(values: Floats, first_option: int, second_option: int, *rest: Floats) -> Floats:
-    """Pack a function of a count (one row a count, from 0). Rows past the last repeat it, and are cut."""
+    """Pack a function of a count (one row a count, from 0) behind a row of zeros. A constant tail is cut."""
     varying = np.flatnonzero((values != values[-1]).any(axis=1))
     last = int(varying.max(initial=-1)) + 1
     header = [values.shape[1], last, first_option, second_option]
-    return np.concatenate([header, values[: last + 1].ravel(), *rest])
+    return np.concatenate([header, 0 * values[0], values[: last + 1].ravel(), *rest])
 
 
 @inline
-def _row(data: Numbers, count: int) -> Any:
-    return shift(data, _HEADER + min(count, int64(data[_LAST])) * int64(data[_WIDTH]))
+def _table(data: Numbers) -> Any:
+    """Read once, since the compiler cannot know that writing to ``out`` leaves it alone."""
+    return shift(data, _HEADER), int64(data[_LAST]), int64(data[_WIDTH])
 
 
 @inline
 def after_table(data: Numbers) -> Any:
-    return shift(data, _HEADER + int64((data[_LAST] + 1) * data[_WIDTH]))
+    return shift(data, _HEADER + int64((data[_LAST] + 2) * data[_WIDTH]))
+
+
+@inline
+def _add(table: Any, low: int, high: int, sign: float, out: Numbers) -> Any:
+    """Add the row of the count ``high`` minus that of ``low``, where -1 stands for zeros.
+
+    Most tables have one column. Its part is returned and not added, so that callers can sum it in a register.
+    """
+    values, last, width = table
+    before, after = (min(low, last) + 1) * width, (min(high, last) + 1) * width
+    for column in range(1, width):
+        out[column] += sign * (values[after + column] - values[before + column])
+    return values[after] - values[before]
+
+
+@inline
+def _add_step(table: Any, count: int, sign: float, out: Numbers) -> Any:
+    return _add(table, count, count + 1, sign, out)
 
 
 @inline
 def add_row(data: Numbers, count: int, sign: float, out: Numbers) -> None:
-    row = _row(data, count)
-    for column in range(int64(data[_WIDTH])):
-        out[column] += sign * row[column]
+    out[0] += sign * _add(_table(data), -1, count, sign, out)
 
 
 @inline
 def add_step(data: Numbers, count: int, sign: float, out: Numbers) -> None:
     """Add what raising ``count`` by one does."""
-    before, after = _row(data, count), _row(data, count + 1)
-    for column in range(int64(data[_WIDTH])):
-        out[column] += sign * (after[column] - before[column])
+    out[0] += sign * _add_step(_table(data), count, sign, out)
 
 
 @common
@@ -71,36 +86,40 @@ def of_degrees_by_group(graph: Graph, i: int, j: int, tied: int, data: Numbers, 
 # the side that the second names. A tie is a leg from one of the pair, `own`, to such a partner.
 
 
-@outline
+@inline
 def _on_ties(graph: Graph, i: int, j: int, tied: int, data: Numbers, sign: float, out: Numbers) -> None:
-    if not is_directed(graph):
-        partners, count = list_shared(graph, i, OUT, j, OUT)
-        add_row(data, count, sign, out)
+    table = _table(data)
+    if is_directed(graph):
+        sides = int64(data[_FIRST_OPTION]), int64(data[_SECOND_OPTION])
+        total = _add(table, -1, count_shared(graph, i, sides[0], j, sides[1]), sign, out)
+        for end in range(2):
+            side, other_side = sides if end == 0 else (sides[1], sides[0])
+            own, partner = (i, j) if side == OUT else (j, i)
+            others, count = list_shared(graph, own, end, partner, 1 - other_side)
+            for k in range(count):
+                shared = count_shared(graph, own, side, int64(others[k]), other_side)
+                total += _add_step(table, shared - tied, sign, out)
+    else:
+        others, count = list_shared(graph, i, OUT, j, OUT)
+        total = _add(table, -1, count, sign, out)
         for k in range(count):
-            add_step(data, count_shared(graph, i, OUT, int64(partners[k]), OUT) - tied, sign, out)
-            add_step(data, count_shared(graph, j, OUT, int64(partners[k]), OUT) - tied, sign, out)
-        return
-    sides = int64(data[_FIRST_OPTION]), int64(data[_SECOND_OPTION])
-    add_row(data, count_shared(graph, i, sides[0], j, sides[1]), sign, out)
-    for end in range(2):
-        side, other_side = sides[end], sides[1 - end]
-        own, partner = (i, j) if side == OUT else (j, i)
-        others, count = list_shared(graph, own, end, partner, 1 - other_side)
-        for k in range(count):
-            add_step(data, count_shared(graph, own, side, int64(others[k]), other_side) - tied, sign, out)
+            total += _add_step(table, count_shared(graph, i, OUT, int64(others[k]), OUT) - tied, sign, out)
+            total += _add_step(table, count_shared(graph, j, OUT, int64(others[k]), OUT) - tied, sign, out)
+    out[0] += sign * total
 
 
-@outline
+@inline
 def _on_dyads(graph: Graph, i: int, j: int, tied: int, data: Numbers, ends: range, out: Numbers) -> None:
-    sides = int64(data[_FIRST_OPTION]), int64(data[_SECOND_OPTION])
+    table, sides, total = _table(data), (int64(data[_FIRST_OPTION]), int64(data[_SECOND_OPTION])), 0.0
     for end in ends:
-        side, other_side = sides[end], sides[1 - end]
+        side, other_side = sides if end == 0 else (sides[1], sides[0])
         own, partner = (i, j) if side == OUT else (j, i)
         others = neighbours(graph, partner, 1 - other_side)
         for k in range(degree(graph, partner, 1 - other_side)):
-            if others[k] != own:
-                shared = count_shared(graph, own, side, int64(others[k]), other_side)
-                add_step(data, shared - tied, 1.0, out)
+            # A node is no pair with itself: an empty step says so without a branch.
+            shared = count_shared(graph, own, side, int64(others[k]), other_side) - tied
+            total += _add(table, shared, shared + (others[k] != own), 1.0, out)
+    out[0] += total
 
 
 @common

@@ -20,9 +20,9 @@ from tiewise.terms.statistics import joined
 
 # The standard error aimed at. It is less where that is cheap, and more where the path is very long: lengths are
 # in standard deviations of the slope, and the cost goes with the square of length over error.
-ERROR = 0.14
-LEAST_EFFORT, MOST_EFFORT = 35**2, 105**2
-TRIAL_SIZE = 40
+ERROR = 0.145
+LEAST_EFFORT, MOST_EFFORT = 40**2, 95**2
+TRIAL_SIZE = 50
 LONGEST_GAP = 2.5
 MOST_POINTS = 64
 
@@ -64,29 +64,32 @@ def difference(
     moving = linear.coef != start
     direction = np.subtract(linear.coef, start, where=moving, out=np.zeros(len(start)))
 
-    def station(samples: Samples) -> _Station:
+    def visit(place: float, like: list[Samples], size: float, earlier: Samples | None = None) -> _Station:
+        likelihood.aim(linear._replace(coef=start + place * direction), like)
+        samples = likelihood.sample(size, earlier, (draws or 0) if earlier else 0)
         free, given = ((sample.draws - samples.given.mean) @ direction[:, None] for sample in samples)
         return _Station(samples, (free, given))
 
-    def visit(place: float, size: float, least_draws: int = 0) -> _Station:
-        return station(likelihood.sample(linear._replace(coef=start + place * direction), size, least_draws))
-
     runner.report("Log-likelihood: placing the path")
-    trial: dict[float, _Station] = {}
-    wanted = list(np.linspace(0, 1, (points or 2) + 1))
+    trial = {1.0: visit(1.0, [], TRIAL_SIZE)}
+    likelihood.restart()
+    trial[0.0] = visit(0.0, [], TRIAL_SIZE)
+    wanted = list(np.linspace(0, 1, (points or 2) + 1)[1:-1])
     while wanted:
-        trial |= {place: visit(place, TRIAL_SIZE) for place in sorted(wanted, reverse=True)}
+        for place in wanted:
+            neighbours = max(p for p in trial if p < place), min(p for p in trial if p > place)
+            trial[place] = visit(place, [trial[p].samples for p in neighbours], TRIAL_SIZE)
         wanted = [] if points or len(trial) >= MOST_POINTS else _midpoints_wanted(trial)
-    places = sorted(trial)
-    weights = _weights(np.array(places))
-    sizes = _allocated([trial[place] for place in places], weights, _length(trial))
+    places = sorted(trial, reverse=True)
+    stations, weights = [trial[place] for place in places], _weights(np.array(places[::-1]))[::-1]
+    sizes = np.full(len(places), draws / 2) if draws else _allocated(stations, weights, _length(trial))
 
     total, variance = tail, tail_variance
-    for k in reversed(range(len(places))):
-        runner.report(f"Log-likelihood: point {len(places) - k} of {len(places)}")
-        found = visit(places[k], TRIAL_SIZE if draws else sizes[k], draws or 0)
-        if draws:
-            found = station(likelihood.extend(found.samples, draws / 2, draws))
+    likelihood.restart()
+    for k, (place, found) in enumerate(zip(places, stations, strict=True)):
+        runner.report(f"Log-likelihood: point {k + 1} of {len(places)}")
+        if draws or sizes[k] > found.samples.free.size:
+            found = visit(place, [found.samples], sizes[k], found.samples)
         total += weights[k] @ [found.slope, found.variance]
         variance += found.noise(*weights[k])
     return float(total), float(np.sqrt(variance))
@@ -128,7 +131,7 @@ def _allocated(stations: list[_Station], weights: Floats, length: float) -> Floa
         [len(station.samples.free.flat) * station.samples.free.interval for station in stations] / sizes
     )
     error = max(np.clip(ERROR, length / MOST_EFFORT**0.5, length / LEAST_EFFORT**0.5), 0.03)
-    return np.maximum(spreads / costs * (spreads @ costs) / error**2, TRIAL_SIZE)
+    return spreads / costs * (spreads @ costs) / error**2
 
 
 def _made_finite(linear: Linear, start: Floats, likelihood: Likelihood) -> tuple[Linear, float, float]:
@@ -143,16 +146,15 @@ def _made_finite(linear: Linear, start: Floats, likelihood: Likelihood) -> tuple
 
     def at_bound(samples: Samples) -> list[Floats]:
         values = np.where(np.isfinite(bounds), bounds, samples.given.mean[infinite])
-        return [
-            np.isclose(s.draws[..., infinite], values, atol=1e-7).all(axis=2, keepdims=True) * 1.0
-            for s in samples
-        ]
+        hits = (np.isclose(sample.draws[..., infinite], values, atol=1e-7) for sample in samples)
+        return [np.prod(hit, axis=2, keepdims=True, dtype=float) for hit in hits]
 
     for size in 2.0 * 1.5 ** np.arange(12):
         finite = linear._replace(coef=np.where(infinite, np.sign(linear.coef) * size, linear.coef))
-        samples = likelihood.sample(finite, TRIAL_SIZE)
+        likelihood.aim(finite)
+        samples = likelihood.sample(TRIAL_SIZE)
         if at_bound(samples)[0].mean() > 0.6:
             break
-    free, given = at_bound(likelihood.extend(samples, 1000))
+    free, given = at_bound(likelihood.sample(1000, samples))
     variance = sum(variance_of_mean(hits).item() / hits.mean() ** 2 for hits in (free, given))
     return finite, np.log(given.mean() / free.mean()), variance

@@ -1,6 +1,8 @@
 """The two samples from which a likelihood's slope and curvature follow."""
 
+from collections.abc import Sequence
 from functools import lru_cache
+from statistics import geometric_mean
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -24,11 +26,11 @@ class Samples(NamedTuple):
 class Likelihood(Protocol):
     """All that Monte Carlo estimation and path sampling ask of a family. Sizes are effective sample sizes."""
 
-    def sample(self, linear: Linear, size: float, least_draws: int = 0) -> Samples:
-        """Burn in at new coefficients, and draw. Raises ``ChainTrouble`` if that fails."""
+    def aim(self, linear: Linear, like: Sequence[Samples] = ()) -> None:
+        """Burn in at new coefficients, expecting to mix as in the samples ``like``, or else as lately."""
 
-    def extend(self, samples: Samples, size: float, least_draws: int = 0) -> Samples:
-        """Add to the latest samples."""
+    def sample(self, size: float, earlier: Samples | None = None, least_draws: int = 0) -> Samples:
+        """Draw, or add to earlier samples at the same coefficients. Raises ``ChainTrouble`` if that fails."""
 
     def restart(self) -> None:
         """Go back to the observed network."""
@@ -52,16 +54,20 @@ class NetworkLikelihood:
 
         self._observed = observed
 
-    def sample(self, linear: Linear, size: float, least_draws: int = 0) -> Samples:
-        for sampler in self._samplers:
+    def aim(self, linear: Linear, like: Sequence[Samples] = ()) -> None:
+        self._blocks = linear.blocks
+        for part, sampler in enumerate(self._samplers):
+            if like:
+                times = [samples[part].slowest * samples[part].interval for samples in like]
+                sampler.correlation_time = geometric_mean(times)
             sampler.aim(linear.blocks, linear.coef)
-        free, *given = (sampler.sample(size, None, least_draws) for sampler in self._samplers)
-        return Samples(free, given[0] if given else self._observed(linear.blocks))
 
-    def extend(self, samples: Samples, size: float, least_draws: int = 0) -> Samples:
-        pairs = zip(self._samplers, samples, strict=False)
-        free, *given = (sampler.sample(size, earlier, least_draws) for sampler, earlier in pairs)
-        return Samples(free, given[0] if given else samples.given)
+    def sample(self, size: float, earlier: Samples | None = None, least_draws: int = 0) -> Samples:
+        free, *given = (
+            sampler.sample(size, earlier[part] if earlier else None, least_draws)
+            for part, sampler in enumerate(self._samplers)
+        )
+        return Samples(free, given[0] if given else self._observed(self._blocks))
 
     def restart(self) -> None:
         for sampler in self._samplers:

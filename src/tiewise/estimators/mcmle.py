@@ -5,6 +5,7 @@ chains away is taken back. The large sample is spent once, at the end, and grows
 the stated share of the standard error.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -89,8 +90,8 @@ class _Search:
         return NEAR_IF_CURVED if self.shapes.any else NEAR
 
     def _visit(self, theta: Floats, size: float) -> Point:
-        linear = self.problem.model.at(theta)
-        return self._point(theta, self.likelihood.sample(linear, size, self.controls.samplesize))
+        self.likelihood.aim(self.problem.model.at(theta))
+        return self._point(theta, self.likelihood.sample(size, None, self.controls.samplesize))
 
     def _point(self, theta: Floats, samples: Samples) -> Point:
         return Point(theta, samples, self.problem.model.at(theta).jacobian[:, self.moving] @ self.basis)
@@ -132,7 +133,7 @@ class _Search:
     def _step_from(self, point: Point) -> Floats:
         cov = np.linalg.inv(self._metric(point))
         step = cov @ point.slope
-        step = self.basis @ step * min(1, self.radius / np.sqrt(step @ point.slope + 1e-300))
+        step = self.basis @ step * min(1, self.radius / math.sqrt(step @ point.slope + 1e-300))
         if self.shapes.any and (self.moving == self.problem.free).all():
             step = self.shapes.limited(point.theta, step, self.basis @ cov @ self.basis.T)
         theta = point.theta.copy()
@@ -146,7 +147,7 @@ class _Search:
         size = max(LEAST_SIZE, 8 * self.moving.sum())
         while point.distance**2 < self._near**2 + 0.5 * self.moving.sum() / point.samples.free.size:
             self.runner.report(f"Iteration {self.iterations}: near the estimate, drawing the final sample")
-            samples = self.likelihood.extend(point.samples, size, max(LEAST_DRAWS, self.controls.samplesize))
+            samples = self.likelihood.sample(size, point.samples, max(LEAST_DRAWS, self.controls.samplesize))
             point = self.path[-1] = self._point(point.theta, samples)
             self._check_existence(point)
             summit = point.summit() if point.distance < 2 * self._near else None

@@ -8,20 +8,10 @@ import numpy as np
 
 from tiewise.arrays import Floats, Ints
 from tiewise.engine.graph import ties_of
-from tiewise.engine.moves import (
-    FROZEN,
-    NEEDS_ROOM,
-    OUT_OF_BOUNDS,
-    PASSED_OVER,
-    RAN_AWAY,
-    RECORDED,
-    STEPS_LEFT,
-    TIES,
-    Target,
-    Walker,
-)
+from tiewise.engine.moves import NEEDS_ROOM, OUT_OF_BOUNDS, RAN_AWAY, Target
 from tiewise.engine.proposals import N_GUESSES
 from tiewise.engine.random import new_stream
+from tiewise.engine.walker import FROZEN, GAP, N_COUNTERS, PASSED_OVER, RECORDED, STEPS_LEFT, TIES, Walker
 from tiewise.model.evaluator import grown, padded
 from tiewise.sampling.plan import Plan
 
@@ -57,7 +47,7 @@ class OutOfBounds(ChainTrouble):
 
 class Chain:
     def __init__(self, plan: Plan, ties: Ints, seed: np.random.SeedSequence) -> None:
-        counters, credit = padded(np.zeros(PASSED_OVER + 1, np.int64)), padded(np.zeros(N_GUESSES))
+        counters, credit = padded(np.zeros(N_COUNTERS, np.int64)), padded(np.zeros(N_GUESSES))
         self.walker = Walker(np.empty((0, 2), np.int32), counters, new_stream(seed), credit)
         self.load(plan, ties)
 
@@ -70,9 +60,9 @@ class Chain:
         """Rebuild the walker's list, which sweeps do not keep."""
         ties = self.ties()
         free = self.plan.space.is_free(ties)
-        listed = np.concatenate([ties[~free], ties[free], np.zeros((len(ties) // 2 + 64, 2), np.int32)])
+        listed = np.concatenate([ties[~free], ties[free], np.zeros((2 * len(ties) + 64, 2), np.int32)])
         self.walker = self.walker._replace(ties=listed)
-        self.walker.counters[[TIES, FROZEN]] = len(ties), len(ties) - free.sum()
+        self.walker.counters[[TIES, FROZEN, GAP]] = len(ties), len(ties) - free.sum(), 0
 
     def ties(self) -> Ints:
         return ties_of(self.state.graphs[0])
@@ -113,7 +103,7 @@ class Chain:
 
     def _make_room(self) -> None:
         ties = self.walker.ties
-        if self.walker.counters[TIES] >= len(ties):
+        if 2 * self.walker.counters[TIES] + 8 >= len(ties):
             self.walker = self.walker._replace(ties=np.concatenate([ties, ties]))
         else:
             self.state = grown(self.state)

@@ -10,6 +10,7 @@ from tiewise.arrays import Floats, Ints
 from tiewise.data.network import Network
 from tiewise.engine.moves import lifted_walk, sweep
 from tiewise.engine.proposals import BY_ODDS, CLOSURE, N_GUESSES, RECIPROCAL
+from tiewise.engine.walker import TUNING
 from tiewise.model.space import Space
 from tiewise.sampling.chain import Chain, ChainTrouble, Move, OutOfBounds, Stuck
 from tiewise.sampling.plan import Plan
@@ -23,11 +24,12 @@ N_CHAINS = 4
 MOST_TIES = 50_000_000
 DRAWS_PER_CORRELATION_TIME = 4
 # Sweeping every dyad beats guessing when at least one in this many is tied.
-SWEEP_SPARSITY = 10
+SWEEP_SPARSITY = 4
 # A chain is stuck if it takes longer to forget its state than to replace its ties this many times.
 MOST_RENEWALS = 4000
 # A kind of guess that earns less than this costs more to evaluate than it brings.
-LEAST_SHARE = 0.07
+PROVING_SHARE = 0.12
+LEAST_SHARE = 0.15
 MOST_PENALTY = 40.0
 # Fewer proposals than this take less time than waking a thread.
 BRIEF = 3000
@@ -60,6 +62,8 @@ class Sampler:
         self._plan: Plan | None = None
         self._useful = np.ones(N_GUESSES)
         self._useful[[CLOSURE, RECIPROCAL]] = space.net.bipartite is None, space.net.directed
+        self._proven = np.arange(N_GUESSES) == BY_ODDS
+        self._shares = 1.0 * self._proven
         self._penalty, self._sweeps = 2.0, False
         self.restart()
 
@@ -67,7 +71,6 @@ class Sampler:
         """Go back to the space's own network."""
         self.chains: list[Chain] = []
         self.correlation_time = 4.0 * max(int(self.space.is_free(self.space.net.ties).sum()), 16)
-        self._shares = self._useful / self._useful.sum()
 
     def aim(self, blocks: Sequence[Statistics], coef: Floats, burnin: int | None = None) -> None:
         """Turn to a distribution, and burn in. The proposal is tuned then, and never while draws are kept."""
@@ -78,9 +81,13 @@ class Sampler:
         plan = self._plan
         self.chains = self.chains or [Chain(plan, self.space.net.ties, s) for s in self._seed.spawn(N_CHAINS)]
         self._coef = coef
-        self._prepare(0.7 * self._shares + 0.3 * self._useful / self._useful.sum())
+        # Every kind of guess is tried again, at a share that it must beat to stay.
+        trial = np.maximum(self._shares, PROVING_SHARE / 2 * self._useful)
+        self._prepare(trial / trial.sum())
         steps = math.ceil(3 * self.correlation_time) if burnin is None else burnin
         for length in filter(None, [steps // 3, steps - steps // 3]):
+            for chain in self.chains:
+                chain.walker.counters[TUNING] = 1
             self.draw(1, length)
             self._tune()
 
@@ -101,9 +108,10 @@ class Sampler:
         """Give each kind of guess the share that it had in the accepted moves."""
         credit = sum(chain.walker.credit for chain in self.chains) + 20 * self._shares
         for chain in self.chains:
-            chain.walker.credit[:] = 0
-        shares = np.where(credit > LEAST_SHARE * credit.sum(), credit / credit.sum(), 0)
-        shares[BY_ODDS] = max(shares[BY_ODDS], 0.15)
+            chain.walker.credit[:] = chain.walker.counters[TUNING] = 0
+        # A kind that once mattered stays: the rare ties that need it may be absent just now.
+        self._proven |= credit > PROVING_SHARE * credit.sum()
+        shares = np.maximum(credit / credit.sum(), LEAST_SHARE) * self._proven
         shares /= shares.sum()
         if 0.5 < (self._n_ties + 1) / (self._aimed_at + 1) < 2:
             self._shares[:] = shares
