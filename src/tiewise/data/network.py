@@ -262,6 +262,11 @@ class Network:
         pairs = as_pairs(np.sort(self.keys(ties)), self.n_nodes)
         return replace(self, ties=pairs, unobserved=pairs[:0], _tie_attributes=_NO_ATTRIBUTES)
 
+    def with_unobserved(self, dyads: Ints) -> Self:
+        """The same network, with these dyads (distinct pairs of positions) as the unobserved ones."""
+        kept = self.ties[~np.isin(self.keys(self.ties), self.keys(dyads))]
+        return replace(self.with_ties(kept), unobserved=self.with_ties(dyads).ties)
+
     def subnetwork(self, ids: Iterable[Any]) -> Self:
         """The network among these nodes, which keep their order, attributes and covariates."""
         wanted = list(ids)

@@ -26,6 +26,8 @@ from tiewise.engine.walker import (
 
 # Why a routine returned.
 RUNNING, FINISHED, NEEDS_ROOM, RAN_AWAY, OUT_OF_BOUNDS = range(5)
+# Log-odds past this come from an infinite coefficient.
+VETOED = 1e50
 # Bounds on how much a tie counts in tuning: about the number of tries that it takes to remove it.
 LEAST_LIFETIME, MOST_LIFETIME = 0.2, 30.0
 
@@ -48,10 +50,10 @@ def odds_of(program: Program, state: State, target: Target, i: int, j: int, tied
 
 
 @inline
-def status_of(state: State, target: Target, walker: Walker) -> int:
+def status_of(state: State, target: Target, walker: Walker, spare: int = 0) -> int:
     if pointer(walker.counters)[TIES] > target.most_ties:
         return RAN_AWAY
-    return RUNNING if queue_has_room(walker) and has_room(state) else NEEDS_ROOM
+    return RUNNING if queue_has_room(walker) and has_room(state, spare) else NEEDS_ROOM
 
 
 @inline
@@ -75,6 +77,14 @@ def count_step(
 
 
 @inline
+def add_credit(walker: Walker, parts: Any, lifetime: float) -> None:
+    """Share a tie's lifetime out among the kinds of guess that could have proposed it."""
+    share = min(max(lifetime, LEAST_LIFETIME), MOST_LIFETIME) / max(sum(parts), 1e-300)
+    for kind in range(N_GUESSES):
+        walker.credit[kind] += share * parts[kind]
+
+
+@inline
 def _lifted_step(program: Program, state: State, target: Target, proposal: Proposal, walker: Walker) -> bool:
     """Try one addition or removal, and say whether it was accepted."""
     graph, counters = pointer(state.graphs), pointer(walker.counters)
@@ -88,13 +98,11 @@ def _lifted_step(program: Program, state: State, target: Target, proposal: Propo
         if i == j or has_tie(graph, i, j):
             return False
     parts = chances(proposal, graph, i, j, tied, cell_of(program, i, j), counters[TIES])
-    chance = parts[0] + parts[1] + parts[2] + parts[3]
+    chance = sum(parts)
     odds = odds_of(program, state, target, i, j, tied)
     even_odds = chance * (counters[TIES] - counters[FROZEN] + 1)
-    if counters[TUNING] and tied and chance > 0:
-        lifetime = min(max(odds / even_odds, LEAST_LIFETIME), MOST_LIFETIME)
-        for kind in range(N_GUESSES):
-            walker.credit[kind] += lifetime * parts[kind] / chance
+    if counters[TUNING] and tied and even_odds > 0:
+        add_credit(walker, parts, odds / even_odds)
     u = 1.0 - uniform(walker.stream)
     accepted = u * odds <= even_odds if tied else u * even_odds < odds
     if accepted:

@@ -49,11 +49,11 @@ def cell_of(program: Program, i: int, j: int) -> Any:
 
 
 @inline
-def has_room(state: State) -> bool:
+def has_room(state: State, spare: int = 0) -> bool:
     size, wanted = state.graphs.shape[1], 0
     for g in range(state.graphs.shape[0]):
         wanted = max(wanted, room_wanted(shift(pointer(state.graphs), g * size)))
-    return wanted <= size
+    return wanted + spare <= size
 
 
 @inline

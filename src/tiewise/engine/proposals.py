@@ -8,6 +8,7 @@ from tiewise.engine.graph import (
     degree,
     has_tie,
     is_directed,
+    is_neighbour,
     list_adjacent,
     n_first_mode,
     n_nodes,
@@ -20,6 +21,7 @@ from tiewise.engine.walker import TIES, Walker, random_end
 
 BY_ODDS, CLOSURE, RECIPROCAL, BY_DEGREE = range(4)
 N_GUESSES = 4
+_NEAR_RECIPROCAL = 0.3
 
 
 class Proposal(NamedTuple):
@@ -114,7 +116,9 @@ def _closure_weight(graph: Graph, i: int, j: int) -> Any:
     for place in range(count):
         k, paths = middles[place], 1
         if is_directed(graph):
-            paths = (has_tie(graph, i, k) + has_tie(graph, k, i)) * (has_tie(graph, j, k) + has_tie(graph, k, j))
+            paths = (has_tie(graph, i, k) + has_tie(graph, k, i)) * (
+                has_tie(graph, j, k) + has_tie(graph, k, j)
+            )
         total += paths / (_total_degree(graph, k) - 1)
     return total
 
@@ -136,3 +140,27 @@ def chances(proposal: Proposal, graph: Graph, i: int, j: int, tied: int, cell: i
         as_head = (degree(graph, j, IN) - tied) / possible_partners(graph, IN)[1]
         by_degree = shares[BY_DEGREE] * (as_tail + as_head) * per_end
     return shares[BY_ODDS] * pointer(proposal.density)[cell], closure, reciprocal, by_degree
+
+
+@inline
+def near_guess(graph: Graph, node: int, side: int, stream: U64s) -> Any:
+    """A new neighbour for one side of a given node: two steps away, or tied to it the other way. Else the node."""
+    total, sent = _total_degree(graph, node), degree(graph, node, OUT)
+    if is_directed(graph) and uniform(stream) < _NEAR_RECIPROCAL:
+        count = degree(graph, node, 1 - side)
+        return int64(neighbours(graph, node, 1 - side)[below(stream, count)]) if count else node
+    place = below(stream, total)
+    received = int64(place >= sent)
+    return _other_neighbour(
+        graph, int64(neighbours(graph, node, received)[place - received * sent]), 1 - received, node, stream
+    )
+
+
+@inline
+def near_chance(graph: Graph, node: int, side: int, other: int) -> Any:
+    """The chance that :func:`near_guess` gives ``other``, for a node with ties."""
+    closure = _closure_weight(graph, node, other) / _total_degree(graph, node)
+    if not is_directed(graph):
+        return closure
+    reciprocal = is_neighbour(graph, node, 1 - side, other) / max(1, degree(graph, node, 1 - side))
+    return _NEAR_RECIPROCAL * reciprocal + (1 - _NEAR_RECIPROCAL) * closure

@@ -7,7 +7,7 @@ a network faster than picking them at random.
 
 from typing import Any, NamedTuple
 
-from tiewise.engine.jit import F64s, I32Table, I64s, U64s, inline, int64, outline
+from tiewise.engine.jit import F64s, I32s, I32Table, I64s, U64s, inline, int64, outline
 from tiewise.engine.pointers import pointer
 from tiewise.engine.random import below
 
@@ -19,6 +19,7 @@ class Walker(NamedTuple):
     ties: I32Table  # the frozen ties, a gap, and the queue of free ties
     counters: I64s
     stream: U64s
+    toggles: I32s  # room for the dyads of one move, if moves toggle several
     credit: F64s  # while tuning: how much the ties owe to each kind of guess
 
 

@@ -6,14 +6,18 @@ uses both, and its error falls with the fourth power of the spacing. A first pas
 spends its draws where they cut the variance most.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
 
 from tiewise.arrays import Floats
+from tiewise.estimators.estimate import Estimate
 from tiewise.estimators.likelihood import Likelihood, Samples
+from tiewise.estimators.screening import Problem
+from tiewise.model.design import Designer
 from tiewise.model.model import Linear
+from tiewise.sampling.chain import ChainTrouble
 from tiewise.sampling.runner import Runner
 from tiewise.sampling.sample import variance_of_mean
 from tiewise.terms.statistics import joined
@@ -46,6 +50,38 @@ class _Station:
         """The Monte Carlo variance of a weighted sum of the two."""
         centred = [draws - draws.mean() for draws in self.series]
         return sum(variance_of_mean(of_variance * draws**2 - of_slope * draws).item() for draws in centred)
+
+
+def with_loglik(
+    found: Estimate,
+    problem: Problem,
+    likelihood: Likelihood,
+    runner: Runner,
+    points: int | None,
+    draws: int | None,
+) -> Estimate:
+    """Bridge from the fit of the independent terms alone, whose log-likelihood is exact. Under constraints that
+    tie dyads together none is, and the result is relative to all coefficients at zero."""
+    model = problem.model
+    linear = model.at(found.theta)
+    start, known = np.zeros(len(linear.coef)), 0.0
+    if model.space.independent:
+        independent = joined(linear.blocks, "independent") > 0
+        start[independent] = model.at(np.where(model.shapes, found.theta, problem.baseline)).coef[independent]
+        design = Designer(model.space, [block for block in linear.blocks if block.independent]).full(
+            model.net.ties
+        )
+        log_odds = design.log_odds(start[independent])
+        known = design.where(np.isfinite(log_odds)).loglik(log_odds[np.isfinite(log_odds)])
+    try:
+        gain, error = difference(linear, start, likelihood, runner, points, draws)
+    except ChainTrouble:
+        note = (
+            "The log-likelihood could not be estimated: between the estimate and a model whose likelihood is known, "
+            "the chains stuck or filled with ties. Check the fit's simulations before relying on it."
+        )
+        return replace(found, notes=[*found.notes, note])
+    return replace(found, loglik=known + gain, loglik_se=error)
 
 
 def difference(

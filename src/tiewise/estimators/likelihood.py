@@ -40,12 +40,16 @@ class NetworkLikelihood:
     """The face-value likelihood of one binary network."""
 
     def __init__(
-        self, space: Space, seed: np.random.SeedSequence, runner: Runner, interval: int | None
+        self,
+        space: Space,
+        seed: np.random.SeedSequence,
+        runner: Runner,
+        interval: int | None,
+        most_ties: int = 0,
     ) -> None:
-        spaces = [space, space.only(space.unobserved)] if len(space.unobserved) else [space]
         self._samplers = [
-            Sampler(part, own_seed, runner, ties_allowed(space.net), interval)
-            for part, own_seed in zip(spaces, seed.spawn(2), strict=False)
+            Sampler(part, own_seed, runner, max(most_ties, ties_allowed(space.net)), interval)
+            for part, own_seed in zip(filter(None, [space, space.given]), seed.spawn(2), strict=False)
         ]
 
         @lru_cache(1)

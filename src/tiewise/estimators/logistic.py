@@ -35,7 +35,7 @@ class Separated(Exception):
         self.direction = direction
 
 
-def whitening(rows: Floats, weights: Floats | float = 1.0) -> Floats:
+def whitening(rows: Floats, weights: Floats | float = 1.0, tolerance: float = RANK_TOLERANCE) -> Floats:
     """A basis in which the weighted columns are orthonormal."""
     width = rows.shape[1]
     weighted = np.vstack([rows * np.sqrt(np.reshape(weights, (-1, 1))), np.zeros((width, width))])
@@ -46,9 +46,7 @@ def whitening(rows: Floats, weights: Floats | float = 1.0) -> Floats:
     triangle, scales = triangle / lengths, scales * lengths
 
     def is_deficient(count: int) -> bool:
-        return count > 0 and bool(
-            np.linalg.svd(triangle[:count, :count], compute_uv=False)[-1] < RANK_TOLERANCE
-        )
+        return count > 0 and bool(np.linalg.svd(triangle[:count, :count], compute_uv=False)[-1] < tolerance)
 
     if is_deficient(width):
         count = bisect_left(range(width + 1), True, key=is_deficient)

@@ -1,8 +1,9 @@
 """Maximum pseudo-likelihood, which is maximum likelihood when the dyads are independent."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import lru_cache
 from typing import Literal
 
 import numpy as np
@@ -18,26 +19,36 @@ from tiewise.model.evaluator import Evaluator
 from tiewise.sampling.runner import Runner
 from tiewise.sampling.sampler import ties_allowed
 from tiewise.sampling.simulation import Simulation
+from tiewise.terms.statistics import Statistics
 
 Errors = Literal["godambe", "bootstrap", "hessian"]
 
 N_DRAWS = 500
+IMPUTATIONS = (8, 8, 16, 64)
 # Simulated means this many standard deviations from the data describe other networks than the observed one.
 MOST_DRIFT = 4.0
 
 
-def maximise(problem: Problem) -> tuple[Estimate, Floats]:
-    """The estimate with inverse-Hessian errors, and a basis that whitens that Hessian."""
+def maximise(problem: Problem, completions: Sequence[Ints] = ()) -> tuple[Estimate, Floats]:
+    """The estimate with inverse-Hessian errors, and a basis that whitens that Hessian.
+
+    Screening has found it already, unless there are shapes to estimate, or ``completions`` of the observed
+    ties to average over.
+    """
     if problem.doubt:
-        raise NoEstimateError(
-            f"For the pseudo-likelihood: {problem.doubt} The default, estimate='MLE', may still work."
-        )
+        raise NoEstimateError(f"The pseudo-likelihood has no maximum. {problem.doubt} Try estimate='MLE'.")
     model, theta, free = problem.model, problem.theta.copy(), problem.free
-    local, offset = local_design(model, problem.design, theta, free)
+
+    @lru_cache(1)
+    def design_of(blocks: tuple[Statistics, ...]) -> Design:
+        designer = Designer(model.space, blocks)
+        return Design.mean([designer.full(ties) for ties in completions or [model.net.ties]])
+
     basis, shapes = problem.basis, Shapes(problem)
-    while shapes.any:
-        weights = local.variances(offset)
-        basis = shapes.basis(local.rows, weights, theta)
+    design = design_of(model.at(theta).blocks) if completions else problem.design
+    local, offset = local_design(model, design, theta, free)
+    while shapes.any or (completions and free.any()):
+        basis = shapes.basis(local.rows, local.variances(offset), theta)
         gradient = basis.T @ (local.rows.T @ local.residuals(offset))
         shapes.check_spread(theta, basis @ basis.T, near=bool(gradient @ gradient < 1))
         if gradient @ gradient < 1e-10:
@@ -46,8 +57,7 @@ def maximise(problem: Problem) -> tuple[Estimate, Floats]:
         for length in 0.5 ** np.arange(30):
             trial = theta.copy()
             trial[free] += length * step
-            design = Designer(model.space, model.at(trial).blocks).full(model.net.ties)
-            local, offset = local_design(model, design, trial, free)
+            local, offset = local_design(model, design_of(model.at(trial).blocks), trial, free)
             if local.loglik(offset) >= loglik - 1e-11 * abs(loglik):
                 break
         theta = trial
@@ -57,6 +67,14 @@ def maximise(problem: Problem) -> tuple[Estimate, Floats]:
 def estimate(problem: Problem, errors: Errors, seed: np.random.SeedSequence, runner: Runner) -> Estimate:
     """For dependent dyads, whose inverse Hessian is too small, the errors come from simulating the fit."""
     found, basis = maximise(problem)
+    if (given := problem.model.space.given) is not None:
+        # An observed dyad's change statistics depend on the unobserved ones, which are drawn from the fit.
+        theta = problem.baseline
+        for count in IMPUTATIONS:
+            blocks, coef, _ = problem.model.at(theta)
+            simulation = Simulation(given, blocks, coef, seed, runner, most_ties=ties_allowed(given.net))
+            found, basis = maximise(problem, simulation.observe(count, lambda ties: ties))
+            theta = found.theta
     if errors == "hessian" or not basis.size:
         return found
     model, theta, net = problem.model, found.theta, problem.model.net

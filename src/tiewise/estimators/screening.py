@@ -13,6 +13,9 @@ from tiewise.model.design import Design, Designer
 from tiewise.model.dyads import random_dyads
 from tiewise.model.evaluator import Evaluator
 from tiewise.model.model import Model
+from tiewise.sampling.runner import Runner
+from tiewise.sampling.sample import varies
+from tiewise.sampling.simulation import Simulation
 from tiewise.terms.statistics import joined
 
 # A start for Monte Carlo estimation needs no more dyads than this.
@@ -55,7 +58,7 @@ def screen(model: Model, offset_coef: Floats, rng: np.random.Generator, exact: b
     """Unless ``exact``, a large network's design may be a sample of its dyads."""
     theta = model.of_curves("start", 0.0)
     theta[model.offsets] = offset_coef
-    designer, ties = Designer(model.space, model.at(theta).blocks), model.net.ties
+    designer, ties = Designer(replace(model.space, bounds=()), model.at(theta).blocks), model.net.ties
     if not exact and designer.n_evaluations > 2 * DYADS_FOR_A_START:
         # Finding nothing amiss in a sample settles it. Anything else may be due to the dyads left out.
         with suppress(NoEstimateError):
@@ -88,6 +91,10 @@ def _screen(
     baseline[linear & independent] += fit.coef
     if model.independent:
         return replace(problem, theta=baseline, baseline=baseline, basis=fit.basis)
+    if model.space.keeps:
+        return _start_from_uniform(problem, rng)
+    if model.space.bounds:
+        problem = replace(problem, design=Designer(model.space, designer.blocks).full(model.net.ties))
     try:
         fit = _regress(problem, theta, linear)
     except NoEstimateError as doubt:
@@ -96,6 +103,25 @@ def _screen(
     estimate = theta.copy()
     estimate[linear] += fit.coef
     return replace(problem, theta=estimate, baseline=baseline, basis=fit.basis)
+
+
+def _start_from_uniform(problem: Problem, rng: np.random.Generator) -> Problem:
+    """Single toggles leave a space that keeps edges or degrees, so there is no pseudo-likelihood to go by.
+    Networks drawn from it uniformly show what is constant there, and how far the rest spreads."""
+    model, chosen = problem.model, problem.free & ~problem.model.shapes
+    linear, seed = model.at(problem.theta), np.random.SeedSequence(rng.integers(2**53))
+    coef = np.where(np.isinf(linear.coef), linear.coef, 0)
+    with Runner(1) as runner:
+        draws = Simulation(model.space, linear.blocks, coef, seed, runner).statistics(100 + 5 * chosen.sum())
+    observed = Evaluator(model.net, linear.blocks).totals(model.net.ties)
+    draws = np.vstack([draws, observed])
+    rows = np.where(varies(draws), draws - draws.mean(axis=0), 0) @ linear.jacobian[:, chosen]
+    try:
+        basis = whitening(rows, 1 / len(rows), tolerance=1e-9)
+    except Collinear as found:
+        raise verdicts.unidentified(problem.names(chosen), found.relation, constrained=True) from None
+    doubt = NoEstimateError(f"It has no meaning under {model.space.label}, where no dyad can change alone.")
+    return replace(problem, basis=basis, doubt=doubt)
 
 
 def local_design(model: Model, design: Design, theta: Floats, chosen: Flags) -> tuple[Design, Floats]:
@@ -144,7 +170,7 @@ def _find_infinite(model: Model, theta: Floats, design: Design) -> dict[str, str
     observed = Evaluator(model.net, blocks).totals(model.net.ties)
     at_bound = np.isclose(observed, [joined(blocks, "lower"), joined(blocks, "upper")], rtol=1e-12, atol=1e-9)
     # An unobserved tie might lift a statistic off its bound, and then the likelihood decides.
-    at_bound &= not len(model.space.unobserved) or (joined(blocks, "monotone") > 0) & [[True], [False]]
+    at_bound &= model.space.given is None or (joined(blocks, "monotone") > 0) & [[True], [False]]
     open_dyads = design.where(np.isfinite(design.log_odds(model.at(theta).coef)))
     reasons, column = {}, 0
     for (block, place), plain in zip(model.parts(), blocks, strict=True):

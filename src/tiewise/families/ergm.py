@@ -1,6 +1,6 @@
 """Exponential-family random graph models of binary networks."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
@@ -10,24 +10,22 @@ from tiewise.data.messages import check_choice
 from tiewise.data.storage import saved_as
 from tiewise.errors import DataError, listing
 from tiewise.estimators import bridge, exact, mcmle, pseudolikelihood
-from tiewise.estimators.estimate import Estimate
-from tiewise.estimators.likelihood import Likelihood, NetworkLikelihood
-from tiewise.estimators.screening import Problem, screen
+from tiewise.estimators.likelihood import NetworkLikelihood
+from tiewise.estimators.screening import screen
 from tiewise.io import as_network
-from tiewise.model.design import Designer
 from tiewise.model.model import Coefficients, Model, by_name
 from tiewise.options import check_between, check_count
 from tiewise.results import process
 from tiewise.results.exponential import Exponential
 from tiewise.results.fit import Fit
 from tiewise.sampling.census import check_size
-from tiewise.sampling.chain import ChainTrouble
 from tiewise.sampling.runner import Runner, Seed, seed_sequence
 from tiewise.sampling.simulation import Simulation
 from tiewise.terms.reading import FormulaLike
-from tiewise.terms.statistics import joined
 
 Estimator = Literal["MLE", "MPLE", "exact"]
+# The path from all coefficients at zero is too long to follow if networks there have more ties than this.
+MOST_TIES_AT_ZERO = 50_000
 
 
 @saved_as("ergm")
@@ -52,6 +50,8 @@ def ergm(
     formula: FormulaLike,
     estimate: Estimator = "MLE",
     *,
+    constraints: FormulaLike | None = None,
+    obs_constraints: FormulaLike | None = None,
     offset_coef: Coefficients | None = None,
     eval_loglik: bool = True,
     bridges: int | None = None,
@@ -77,6 +77,10 @@ def ergm(
     estimate
         ``"MLE"`` is exact if the dyads are independent, and found by Monte Carlo otherwise. ``"MPLE"`` maximises
         the pseudo-likelihood. ``"exact"`` sums over every network, for up to 30 free dyads.
+    constraints
+        The networks that the model ranges over, such as ``"bd(maxout=4) + blocks('sex', levels2=2)"``.
+    obs_constraints
+        What was observed, if not every dyad: the data are taken to be all networks that also meet these.
     offset_coef
         The coefficients of the ``offset()`` terms, in order or by name.
     eval_loglik
@@ -124,7 +128,7 @@ def ergm(
         "max_iterations": max_iterations,
     }
     check_count(**counts)
-    model, root = Model.bind(as_network(net), formula), seed_sequence(seed)
+    model, root = Model.bind(as_network(net), formula, constraints, obs_constraints), seed_sequence(seed)
     start = None if init is None else by_name(init, model.names, "init", partial=True)
     screen_seed, chain_seed = root.spawn(2)
     if estimate == "exact" and not model.independent:
@@ -143,14 +147,18 @@ def ergm(
             controls = mcmle.Controls(precision, samplesize or 0, max_iterations)
             found, method = mcmle.estimate(problem, start, likelihood, controls, runner), "Monte Carlo MLE"
             if eval_loglik:
-                found = _with_loglik(found, problem, likelihood, runner, bridges, bridge_samplesize)
+                if not model.space.independent:
+                    likelihood = NetworkLikelihood(
+                        model.space, chain_seed, runner, interval, MOST_TIES_AT_ZERO
+                    )
+                found = bridge.with_loglik(found, problem, likelihood, runner, bridges, bridge_samplesize)
     n_obs = model.space.n_observed
     decided = np.isinf(problem.design.log_odds(model.at(problem.theta).coef))
     return Fit(
         process=Ergm(model),
         estimate=found,
         method=method,
-        likelihood="pseudo" if method == "MPLE" else "true",
+        likelihood="pseudo" if method == "MPLE" else "true" if model.space.independent else "relative",
         n_obs=n_obs,
         n_bic=n_obs - int(model.independent * problem.design.trials[decided].sum()),
         infinite=problem.infinite,
@@ -168,35 +176,6 @@ def _offsets(model: Model, offset_coef: Coefficients | None) -> Floats:
     return by_name([] if offset_coef is None else offset_coef, names, "offset_coef")
 
 
-def _with_loglik(
-    found: Estimate,
-    problem: Problem,
-    likelihood: Likelihood,
-    runner: Runner,
-    points: int | None,
-    draws: int | None,
-) -> Estimate:
-    """Bridge from the fit of the independent terms alone, whose log-likelihood is exact."""
-    model = problem.model
-    linear = model.at(found.theta)
-    independent = joined(linear.blocks, "independent") > 0
-    start = np.where(independent, model.at(np.where(model.shapes, found.theta, problem.baseline)).coef, 0)
-    design = Designer(model.space, [block for block in linear.blocks if block.independent]).full(
-        model.net.ties
-    )
-    log_odds = design.log_odds(start[independent])
-    known = design.where(np.isfinite(log_odds)).loglik(log_odds[np.isfinite(log_odds)])
-    try:
-        gain, error = bridge.difference(linear, start, likelihood, runner, points, draws)
-    except ChainTrouble:
-        note = (
-            "The log-likelihood could not be estimated: on the way to the estimate the chains ran away or stuck. "
-            "The model is close to degenerate, so check its simulations before relying on it."
-        )
-        return replace(found, notes=[*found.notes, note])
-    return replace(found, loglik=known + gain, loglik_se=error)
-
-
 def simulate(
     net: Any,
     formula: FormulaLike,
@@ -205,6 +184,7 @@ def simulate(
     output: process.Output = "network",
     monitor: FormulaLike | None = None,
     *,
+    constraints: FormulaLike | None = None,
     interval: int | None = None,
     burnin: int | None = None,
     seed: Seed = None,
@@ -221,6 +201,8 @@ def simulate(
         ``"network"`` gives a list of networks, and ``"stats"`` a frame of statistics with one row a draw.
     monitor
         A formula of further statistics for that frame.
+    constraints
+        As for :func:`ergm`. What they freeze or keep is taken from ``net``.
     interval, burnin
         The proposals between draws, and before the first. By default a trial run sets both so that the draws
         are nearly independent of each other and of ``net``. Independent dyads are drawn directly and need neither.
@@ -230,7 +212,7 @@ def simulate(
     >>> simulate(flomarriage, "edges + triangle", [-1.7, 0.2], 100, "stats", monitor="isolates", seed=1).shape
     (100, 3)
     """
-    model = Model.bind(as_network(net), formula)
+    model = Model.bind(as_network(net), formula, constraints)
     return process.simulate(
         Ergm(model),
         by_name(coef, model.names, "coef"),

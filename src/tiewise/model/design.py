@@ -1,7 +1,7 @@
 """The dyads as a logistic regression: each distinct row of change statistics once, with its counts."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 
 import numpy as np
 from scipy.special import expit, log_expit
@@ -28,6 +28,13 @@ class Design:
     trials: Floats
     ties: Floats
 
+    @classmethod
+    def mean(cls, designs: Sequence["Design"]) -> "Design":
+        if len(designs) == 1:
+            return designs[0]
+        rows, trials, ties = (np.concatenate(parts) for parts in zip(*map(astuple, designs), strict=True))
+        return cls(rows, trials / len(designs), ties / len(designs))
+
     def where(self, kept: Flags) -> "Design":
         return self if kept.all() else Design(self.rows[kept], self.trials[kept], self.ties[kept])
 
@@ -49,11 +56,11 @@ class Design:
 
 
 class Designer:
-    """Builds the design of any network in a space, over the dyads that are free and observed."""
+    """Builds the design of any network in a space, over the dyads that are observed and free to toggle."""
 
     def __init__(self, space: Space, blocks: Sequence[Statistics]) -> None:
-        self.space, self.width = space, sum(block.width for block in blocks)
-        self.evaluator = Evaluator(space.net, [*blocks, *space.frozen], fold=True)
+        self.space, self.blocks, self.width = space, blocks, sum(block.width for block in blocks)
+        self.evaluator = Evaluator(space.net, [*blocks, *space.bounds, *space.frozen], fold=True)
         self.classes = Classes(space.net, keys_of(self.evaluator.blocks))
 
     @property

@@ -11,6 +11,7 @@ import pandas as pd
 from tiewise.arrays import Flags, Floats
 from tiewise.data.network import Network
 from tiewise.errors import DataError, FormulaError, listing, suggestion
+from tiewise.model.constraints import constrained
 from tiewise.model.evaluator import Evaluator
 from tiewise.model.layout import Layout
 from tiewise.model.space import Space
@@ -43,13 +44,19 @@ class Model:
     space: Space
 
     @classmethod
-    def bind(cls, net: Network, formula: FormulaLike) -> "Model":
+    def bind(
+        cls,
+        net: Network,
+        formula: FormulaLike,
+        constraints: FormulaLike | None = None,
+        observation: FormulaLike | None = None,
+    ) -> "Model":
         terms = as_formula(formula)
         blocks = tuple(terms.blocks(net))
         if (count := sum(block.width for block in blocks)) > MOST_STATISTICS:
             raise FormulaError(f"The formula has {count:,} statistics; the limit is {MOST_STATISTICS:,}.")
         _check_domains(net, blocks)
-        return cls(terms, blocks, Space(net))
+        return cls(terms, blocks, constrained(net, constraints, observation))
 
     @property
     def net(self) -> Network:
@@ -67,7 +74,7 @@ class Model:
     @property
     def independent(self) -> bool:
         """Whether the dyads are."""
-        return all(block.independent for block in self.blocks)
+        return self.space.independent and all(block.independent for block in self.blocks)
 
     @property
     def offsets(self) -> Flags:

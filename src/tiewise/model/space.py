@@ -1,5 +1,6 @@
 """The networks that a model ranges over."""
 
+import enum
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -14,6 +15,17 @@ from tiewise.model.evaluator import Evaluator
 from tiewise.terms.statistics import Change, Statistics, keys_of
 
 
+class Keeps(enum.Flag):
+    """What every network of a space shares. In a two-mode network, out is the first mode and in the second."""
+
+    NOTHING = 0
+    EDGES = 1
+    OUT_DISTRIBUTION = 2 | EDGES
+    IN_DISTRIBUTION = 4 | EDGES
+    OUT_DEGREES = 8 | OUT_DISTRIBUTION
+    IN_DEGREES = 16 | IN_DISTRIBUTION
+
+
 @dataclass(frozen=True, eq=False)
 class Space:
     """Networks on the nodes of ``net``, which is one of them.
@@ -22,16 +34,38 @@ class Space:
     ----------
     frozen
         Dyad-independent statistics, never negative. A dyad for which any is not zero keeps its state.
+    in_blocks
+        Whether the free dyads are simply those within some groups of nodes.
     candidates
         If given, a list that holds every free dyad, to save searching for them among the frozen ones.
+    bounds
+        Statistics that are zero on every network of the space, and positive elsewhere.
     label
         The constraints as written, which tells whether two models range over the same networks.
+    observation
+        If given, the networks that are consistent with what was observed.
     """
 
     net: Network
     frozen: tuple[Statistics, ...] = ()
+    in_blocks: bool = True
     candidates: Ints | None = None
+    bounds: tuple[Statistics, ...] = ()
+    keeps: Keeps = Keeps.NOTHING
     label: str = ""
+    observation: "Space | None" = None
+
+    @property
+    def independent(self) -> bool:
+        """Whether each dyad's freedom is its own affair."""
+        return (
+            not self.bounds and not self.keeps and (self.observation is None or self.observation.independent)
+        )
+
+    @cached_property
+    def given(self) -> "Space | None":
+        """The part of the space that the data leave open, or ``None`` if they fix the network."""
+        return self.observation or (self.only(self.unobserved) if len(self.unobserved) else None)
 
     @cached_property
     def _evaluator(self) -> Evaluator:
@@ -61,9 +95,15 @@ class Space:
     def same_as(self, other: "Space") -> bool:
         return self.label == other.label
 
+    def freezing(self, marks: Statistics, in_blocks: bool = False) -> "Space":
+        return replace(self, frozen=(*self.frozen, marks), in_blocks=self.in_blocks and in_blocks)
+
+    def among(self, candidates: Ints | None) -> "Space":
+        return self if candidates is None else replace(self, candidates=candidates.astype(np.int32))
+
     def only(self, dyads: Ints) -> "Space":
         """The part of this space in which no other dyads change."""
-        return replace(self, frozen=(*self.frozen, listed(self.net, dyads, inside=False)), candidates=dyads)
+        return self.freezing(listed(self.net, dyads, inside=False)).among(dyads)
 
 
 @Kernel

@@ -2,28 +2,20 @@
 
 import time
 from collections.abc import Callable
-from typing import Any, NamedTuple
 
 import numpy as np
 
 from tiewise.arrays import Floats, Ints
 from tiewise.engine.graph import ties_of
-from tiewise.engine.moves import NEEDS_ROOM, OUT_OF_BOUNDS, RAN_AWAY, Target
+from tiewise.engine.moves import NEEDS_ROOM, OUT_OF_BOUNDS, RAN_AWAY
 from tiewise.engine.proposals import N_GUESSES
 from tiewise.engine.random import new_stream
 from tiewise.engine.walker import FROZEN, GAP, N_COUNTERS, PASSED_OVER, RECORDED, STEPS_LEFT, TIES, Walker
 from tiewise.model.evaluator import grown, padded
+from tiewise.sampling.moves import Move
 from tiewise.sampling.plan import Plan
 
 SECONDS_PER_CALL = 0.02
-
-
-class Move(NamedTuple):
-    """An engine routine, with the arguments that say where it goes and how."""
-
-    routine: Callable[..., int]
-    target: Target
-    guide: Any
 
 
 class ChainTrouble(Exception):
@@ -48,7 +40,8 @@ class OutOfBounds(ChainTrouble):
 class Chain:
     def __init__(self, plan: Plan, ties: Ints, seed: np.random.SeedSequence) -> None:
         counters, credit = padded(np.zeros(N_COUNTERS, np.int64)), padded(np.zeros(N_GUESSES))
-        self.walker = Walker(np.empty((0, 2), np.int32), counters, new_stream(seed), credit)
+        toggles = padded(np.zeros(4 * plan.space.net.n_nodes + 12 if plan.space.keeps else 0, np.int32))
+        self.walker = Walker(np.empty((0, 2), np.int32), counters, new_stream(seed), toggles, credit)
         self.load(plan, ties)
 
     def load(self, plan: Plan, ties: Ints) -> None:

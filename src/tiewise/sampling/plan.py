@@ -7,7 +7,7 @@ import numpy as np
 
 from tiewise.arrays import Floats, Ints
 from tiewise.engine.jit import buffer
-from tiewise.engine.moves import Target
+from tiewise.engine.moves import VETOED, Target
 from tiewise.engine.proposals import Proposal, build_alias
 from tiewise.model.dyads import all_dyads
 from tiewise.model.evaluator import Evaluator
@@ -25,7 +25,7 @@ class Plan:
 
     def __init__(self, space: Space, blocks: Sequence[Statistics]) -> None:
         self.space, self.blocks = space, blocks
-        self.evaluator = Evaluator(space.net, [*blocks, *space.frozen], fold=True)
+        self.evaluator = Evaluator(space.net, [*blocks, *space.bounds, *space.frozen], fold=True)
         self.slots = self.evaluator.slots[: sum(block.width for block in blocks)]
         classes = self.evaluator.classes
         self._holds_dyads = np.zeros((len(classes), len(classes)), bool)
@@ -53,38 +53,45 @@ class Plan:
         return buffer(dyads[self.space.is_free(dyads)], np.int32)
 
     def target(self, coef: Floats, penalty: float, most_ties: int) -> Target:
-        """An infinite coefficient keeps its statistic at a bound.
+        """An infinite coefficient keeps its statistic at a bound, and so does each of the space's bounds.
 
-        Vetoing every move away from the bound could cut the allowed networks into islands, unless dyads are
-        independent or fewer ties never hurt. Otherwise the chain may stray at ``penalty`` a unit, and only
-        the draws at the bound count.
+        Vetoing every move away from the bound could cut the allowed networks into islands, unless single
+        toggles are allowed and either dyads are independent or fewer ties never hurt. Otherwise the chain may
+        stray at ``penalty`` a unit, and only the draws at the bound count.
         """
         blocks, program = self.evaluator.blocks, self.evaluator.program
         coef = np.concatenate([coef, np.full(len(self.evaluator.slots) - len(coef), -np.inf)])
+        frozen = np.arange(len(coef)) >= len(coef) - len(self.space.frozen)
+        independent = joined(blocks, "independent") > 0
         bounds = np.where(coef < 0, joined(blocks, "lower"), joined(blocks, "upper"))
-        connected = (joined(blocks, "independent") > 0) | ((joined(blocks, "monotone") > 0) & (coef < 0))
-        soft = np.isinf(coef) & np.isfinite(bounds) & ~connected
+        if self.space.keeps:
+            soft = np.isinf(coef) & ~frozen
+            unstated = np.where(independent & (coef < 0), 0, self._starting_totals)
+            bounds = np.where(np.isfinite(bounds), bounds, unstated)
+        else:
+            connected = independent | ((joined(blocks, "monotone") > 0) & (coef < 0))
+            soft = np.isinf(coef) & np.isfinite(bounds) & ~connected
         arranged = np.empty(len(coef))
-        arranged[self.evaluator.columns] = np.where(soft, np.sign(coef) * penalty, coef.clip(-VETO, VETO))
+        # Being frozen outranks any coefficient.
+        vetoes = np.where(frozen, -(VETO**1.5), coef.clip(-VETO, VETO))
+        arranged[self.evaluator.columns] = np.where(soft, np.sign(coef) * penalty, vetoes)
         log_odds = program.rows @ arranged[program.n_shown :]
-        log_odds[np.abs(log_odds) > VETO**0.5] *= np.inf
-        log_odds[~self._holds_dyads.ravel() | self._frozen_cells] = -np.inf
+        log_odds[~self._holds_dyads.ravel() | (log_odds < -VETOED)] = -np.inf
         return Target(
             arranged[: program.n_shown], log_odds, self.evaluator.slots[soft], bounds[soft], most_ties
         )
 
     @cached_property
-    def _frozen_cells(self) -> np.ndarray:
-        columns = self.evaluator.columns[len(self.slots) :] - self.evaluator.program.n_shown
-        return self.evaluator.program.rows[:, columns[columns >= 0]].sum(axis=1) > 0
+    def _starting_totals(self) -> Floats:
+        return self.evaluator.totals(self.space.net.ties)
 
     def proposal(self, target: Target, shares: Floats, n_ties: int) -> Proposal:
         """Guesses by odds follow the tie probabilities that the folded odds give, scaled to ``n_ties`` ties."""
         log_odds, cells = target.log_odds, self._box_cells
-        finite = np.isfinite(log_odds)
+        finite = np.abs(log_odds) < VETOED
         odds = np.exp(np.where(finite, log_odds - log_odds[finite].max(initial=-np.inf), -np.inf))
         odds *= max(n_ties, 1) / max(self._box_sizes @ odds[cells], 1e-300)
-        weights = np.where(log_odds == np.inf, 1, odds / (1 + odds))
+        weights = np.where(log_odds > VETOED, 1, odds / (1 + odds))
         weights += (log_odds > -np.inf) * UNIFORM_SHARE * max(n_ties, 1) / self._box_sizes.sum()
         masses = self._box_sizes * weights[cells]
         total = max(masses.sum(), 1e-300)

@@ -8,11 +8,11 @@ import numpy as np
 
 from tiewise.arrays import Floats, Ints
 from tiewise.data.network import Network
-from tiewise.engine.moves import lifted_walk, sweep
 from tiewise.engine.proposals import BY_ODDS, CLOSURE, N_GUESSES, RECIPROCAL
 from tiewise.engine.walker import TUNING
 from tiewise.model.space import Space
-from tiewise.sampling.chain import Chain, ChainTrouble, Move, OutOfBounds, Stuck
+from tiewise.sampling.chain import Chain, ChainTrouble, OutOfBounds, Stuck
+from tiewise.sampling.moves import Move, choose_move
 from tiewise.sampling.plan import Plan
 from tiewise.sampling.runner import Runner
 from tiewise.sampling.sample import Sample
@@ -23,8 +23,6 @@ R = TypeVar("R")
 N_CHAINS = 4
 MOST_TIES = 50_000_000
 DRAWS_PER_CORRELATION_TIME = 4
-# Sweeping every dyad beats guessing when at least one in this many is tied.
-SWEEP_SPARSITY = 4
 # A chain is stuck if it takes longer to forget its state than to replace its ties this many times.
 MOST_RENEWALS = 4000
 # A kind of guess that earns less than this costs more to evaluate than it brings.
@@ -64,7 +62,7 @@ class Sampler:
         self._useful[[CLOSURE, RECIPROCAL]] = space.net.bipartite is None, space.net.directed
         self._proven = np.arange(N_GUESSES) == BY_ODDS
         self._shares = 1.0 * self._proven
-        self._penalty, self._sweeps = 2.0, False
+        self._penalty, self._queues_kept = 2.0, True
         self.restart()
 
     def restart(self) -> None:
@@ -73,7 +71,7 @@ class Sampler:
         self.correlation_time = 4.0 * max(int(self.space.is_free(self.space.net.ties).sum()), 16)
 
     def aim(self, blocks: Sequence[Statistics], coef: Floats, burnin: int | None = None) -> None:
-        """Turn to a distribution, and burn in. The proposal is tuned then, and never while draws are kept."""
+        """Turn to a distribution, and burn in. The proposal is tuned only while burning in."""
         if self._plan is None or self._plan.blocks != blocks:
             self._plan = Plan(self.space, blocks)
             for chain in self.chains:
@@ -81,42 +79,39 @@ class Sampler:
         plan = self._plan
         self.chains = self.chains or [Chain(plan, self.space.net.ties, s) for s in self._seed.spawn(N_CHAINS)]
         self._coef = coef
+        self._burn(math.ceil(3 * self.correlation_time) if burnin is None else burnin)
+
+    def _burn(self, steps: int) -> None:
         # Every kind of guess is tried again, at a share that it must beat to stay.
         trial = np.maximum(self._shares, PROVING_SHARE / 2 * self._useful)
         self._prepare(trial / trial.sum())
-        steps = math.ceil(3 * self.correlation_time) if burnin is None else burnin
         for length in filter(None, [steps // 3, steps - steps // 3]):
+            n_ties = self._n_ties
             for chain in self.chains:
                 chain.walker.counters[TUNING] = 1
             self.draw(1, length)
             self._tune()
+            if not 0.5 < (self._n_ties + 1) / (n_ties + 1) < 2:
+                self._prepare(self._shares)
 
     def _prepare(self, shares: Floats) -> None:
-        plan, n_ties = self.chains[0].plan, self._n_ties
-        if self._sweeps:
+        plan = self.chains[0].plan
+        if not self._queues_kept:
             for chain in self.chains:
                 chain.list_ties()
         self._shares, target = shares, plan.target(self._coef, self._penalty, self.most_ties)
-        self._sweeps = plan.n_candidates <= SWEEP_SPARSITY * max(n_ties, 10) and len(plan.free_dyads) > 0
-        if self._sweeps:
-            self._move = Move(sweep, target, plan.free_dyads)
-        else:
-            self._move = Move(lifted_walk, target, plan.proposal(target, shares, n_ties))
-        self._aimed_at = n_ties
+        self._move: Move = choose_move(plan, target, shares, self._n_ties)
+        self._queues_kept = self._move.keeps_queue
 
     def _tune(self) -> None:
-        """Give each kind of guess the share that it had in the accepted moves."""
+        """Share the guesses out by how much the long-lived ties, which slow a chain down, owe to each kind."""
         credit = sum(chain.walker.credit for chain in self.chains) + 20 * self._shares
         for chain in self.chains:
             chain.walker.credit[:] = chain.walker.counters[TUNING] = 0
         # A kind that once mattered stays: the rare ties that need it may be absent just now.
         self._proven |= credit > PROVING_SHARE * credit.sum()
         shares = np.maximum(credit / credit.sum(), LEAST_SHARE) * self._proven
-        shares /= shares.sum()
-        if 0.5 < (self._n_ties + 1) / (self._aimed_at + 1) < 2:
-            self._shares[:] = shares
-        else:
-            self._prepare(shares)
+        self._shares[:] = shares / shares.sum()
 
     @property
     def _n_ties(self) -> int:
@@ -170,15 +165,11 @@ class Sampler:
             if burnt < 2 * self.correlation_time:
                 dropped = min(math.ceil((3 * self.correlation_time - burnt) / interval), draws.shape[1] // 2)
                 draws, burnt = draws[:, dropped:], burnt + dropped * interval
-                self._tune_if_adrift()
+                self._burn(math.ceil(self.correlation_time / 2))
             elif sample.size >= size and len(sample.flat) >= least_draws:
                 return sample
             if self.interval is None and sample.slowest > 3 * DRAWS_PER_CORRELATION_TIME:
                 draws, interval = draws[:, 1 - draws.shape[1] % 2 :: 2], 2 * interval
-
-    def _tune_if_adrift(self) -> None:
-        if not 0.5 < (self._n_ties + 1) / (self._aimed_at + 1) < 2:
-            self._prepare(self._shares)
 
 
 def _attempt(task: Callable[[Chain], R], chain: Chain) -> R | ChainTrouble:

@@ -45,7 +45,7 @@ class Simulation:
 
     @property
     def _is_direct(self) -> bool:
-        return all(block.independent for block in self.blocks)
+        return self.space.independent and all(block.independent for block in self.blocks)
 
     def statistics(self, count: int) -> Floats:
         """One row a draw."""

@@ -5,6 +5,7 @@ import enum
 import inspect
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, ClassVar, dataclass_transform, get_args
 
@@ -144,25 +145,31 @@ class Term(_Interacting):
         raise NotImplementedError
 
     def blocks(self, net: Network) -> list[Statistics]:
-        """Check the network and bind. Any error names this term."""
-        try:
-            if Kind.of(net) not in self.applies_to:
-                remedy = f"Use {self.instead} instead." if self.instead else "Leave it out."
-                raise FormulaError(
-                    f"needs {self.applies_to} networks, and this one is {Kind.of(net)}. {remedy}"
-                )
+        """Check the network and bind."""
+        with self.blamed(net):
             bound = self.bind(net)
             blocks = [bound] if isinstance(bound, Statistics) else list(bound)
             if not any(block.width for block in blocks):
                 raise FormulaError(
                     "gives no statistics on this network. Select more levels, or leave it out."
                 )
+        return blocks
+
+    @contextmanager
+    def blamed(self, net: Network) -> Iterator[None]:
+        """Check the kind of network, and name this term in any error that follows."""
+        try:
+            if Kind.of(net) not in self.applies_to:
+                remedy = f"Use {self.instead} instead." if self.instead else "Leave it out."
+                raise FormulaError(
+                    f"needs {self.applies_to} networks, and this one is {Kind.of(net)}. {remedy}"
+                )
+            yield
         except (DataError, FormulaError) as error:
             message = f"{self.name}: {error}"
             if self.span and not message.endswith("^"):
                 message = str(self.span.error(message))
             raise type(error)(message) from None
-        return blocks
 
     def __add__(self, other: "Term | Formula") -> "Formula":
         return Formula((self,)) + other

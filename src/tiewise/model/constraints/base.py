@@ -1,0 +1,99 @@
+"""The base of all constraints, and the space that a formula of them leaves."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from tiewise.data.network import Network
+from tiewise.engine.jit import Combiner, Numbers, int64
+from tiewise.errors import DataError, FormulaError, listing
+from tiewise.model.dyads import all_dyads
+from tiewise.model.space import Keeps, Space
+from tiewise.terms.base import Term, Vocabulary
+from tiewise.terms.degrees import observed_degrees, of_degree
+from tiewise.terms.ends import HEAD, TAIL, Ends
+from tiewise.terms.reading import FormulaLike, as_formula
+from tiewise.terms.statistics import Derived, Statistics
+
+CONSTRAINTS: Vocabulary = {}
+
+
+class _Constraint(Term, vocabulary=CONSTRAINTS, keywords=["constraint"]):
+    def restrict(self, space: Space) -> Space:
+        raise NotImplementedError
+
+
+def constrained(
+    net: Network, constraints: FormulaLike | None, observation: FormulaLike | None = None
+) -> Space:
+    """The networks that meet the constraints, which the observed one must.
+
+    ``observation`` says what is known of the network: the data are the networks that meet it too.
+    """
+    space = _restricted(Space(net), constraints)
+    if observation is not None:
+        known = _restricted(space.only(net.unobserved) if len(net.unobserved) else space, observation)
+        if (known.keeps, known.bounds) == (space.keeps, space.bounds):
+            dyads = all_dyads(net) if known.candidates is None else known.candidates
+            return constrained(net.with_unobserved(dyads[known.is_free(dyads)]), constraints)
+        space = replace(space, observation=_reachable(known), label=known.label)
+    if space.keeps and len(space.unobserved):
+        raise DataError(
+            f"The constraints {space.label} keep counts of ties, but with {len(space.unobserved):,} dyads unobserved "
+            "those counts are not known. Use bd(...) to bound degrees, or leave out the nodes concerned."
+        )
+    return _reachable(space)
+
+
+def _restricted(space: Space, constraints: FormulaLike | None) -> Space:
+    terms = () if constraints is None else as_formula(constraints, CONSTRAINTS | {".": _none}).terms
+    for term in terms:
+        if not isinstance(term, _Constraint):
+            raise FormulaError(f"{term!r} is a term. The constraints are {listing(sorted(CONSTRAINTS), 30)}.")
+        with term.blamed(space.net):
+            space = term.restrict(space)
+    written = " + ".join(sorted({repr(term) for term in terms if not isinstance(term, _none)}))
+    return replace(space, label=", observed under ".join(filter(None, [space.label, written])))
+
+
+def _reachable(space: Space) -> Space:
+    """The same networks, stated so that the sampler's moves are known to reach them all, or else a refusal."""
+    keeps, both = space.keeps, Keeps.OUT_DEGREES | Keeps.IN_DEGREES
+    safe = (Keeps.NOTHING, Keeps.EDGES, Keeps.OUT_DEGREES, Keeps.IN_DEGREES, *[both] * space.in_blocks)
+    if space.frozen and keeps not in safe:
+        raise FormulaError(
+            f"The constraints {space.label} cannot be combined: with some dyads frozen, moves that keep these "
+            "degrees may not reach every allowed network. Leave one out, or keep only edges or one side's degrees."
+        )
+    if space.net.directed and keeps != both and Keeps.OUT_DISTRIBUTION | Keeps.IN_DISTRIBUTION in keeps:
+        # No known moves keep both sides here, so the chain keeps one and treats the other as a bound.
+        ends, kept = (
+            (TAIL, Keeps.IN_DEGREES) if Keeps.IN_DEGREES in keeps else (HEAD, keeps & Keeps.OUT_DEGREES)
+        )
+        return replace(
+            space, keeps=kept, bounds=(*space.bounds, _distance_from_distribution(space.net, ends))
+        )
+    return space
+
+
+@Combiner
+def _total_gap(inputs: Numbers, data: Numbers, out: Numbers) -> None:
+    total = 0.0
+    for k in range(int64(data[0])):
+        total += abs(inputs[k] - data[1 + k])
+    out[0] = total / 2
+
+
+def _distance_from_distribution(net: Network, ends: Ends) -> Statistics:
+    """Zero where as many nodes have each degree as in ``net``. It grows with each tie's worth of difference."""
+    degrees = observed_degrees(net, ends)
+    steps = np.arange(1, degrees.max() + 2)
+    at_least = of_degree(net, ends, [f"at least {step}" for step in steps], lambda d: d[:, None] >= steps)
+    wanted = (degrees[:, None] >= steps).sum(axis=0)
+    source = Derived(_total_gap, np.r_[len(steps), wanted].astype(float), (at_least,), of_totals=True)
+    return Statistics(["degreedist"], source, empty=wanted.sum() / 2, lower=0)
+
+
+class _none(_Constraint):
+    def restrict(self, space: Space) -> Space:
+        return space
