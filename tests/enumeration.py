@@ -1,4 +1,4 @@
-"""Every network on a few nodes, with statistics from their definitions: an oracle that shares no code with tiewise."""
+"""Every network on a few nodes, with statistics from their definitions: an independent oracle."""
 
 from itertools import combinations, permutations
 
@@ -58,7 +58,6 @@ class Universe:
             "degree(1)": lambda: self.out == 1,
             "isolates": lambda: self.out + self.into == 0,
             "idegree1.5": lambda: self.into**1.5,
-            "b1star(2)": lambda: (self.out * (self.out - 1) / 2)[:, : net.bipartite],
         }
         if term in per_node:
             return per_node[term]().sum(axis=1)
@@ -76,7 +75,7 @@ class Universe:
         return np.exp(scores - logsumexp(scores))
 
     def fit(self, formula, allowed=True, data=None, offset=0.0):
-        """The coefficients, their standard errors and the log-likelihood. ``data`` marks what may have been observed."""
+        """Coefficients, standard errors and log-likelihood. ``data`` marks what may have been observed."""
         stats = self.statistics(formula)
         allowed = np.broadcast_to(allowed, len(stats))
         data = np.arange(len(stats)) == self.observed if data is None else data & allowed

@@ -17,7 +17,10 @@ DIRECTED = network(4, [(0, 1), (1, 2), (2, 0), (3, 0), (0, 3)], directed=True)
 CYCLE = network(4, [(0, 1), (1, 2), (2, 0), (3, 0), (3, 1), (3, 2)], directed=True)
 TWO_MODE = network(6, [(0, 3), (0, 4), (1, 4), (2, 4), (2, 5)], bipartite=3)
 MODELS = {
-    "undirected": ("edges + nodematch('g') + absdiff('x') + gwesp(0.5, fixed=TRUE) + kstar(2)", [-0.5, 0.8, -0.3, 0.5, -0.2]),
+    "undirected": (
+        "edges + nodematch('g') + absdiff('x') + gwesp(0.5, fixed=TRUE) + kstar(2)",
+        [-0.5, 0.8, -0.3, 0.5, -0.2],
+    ),
     "directed": ("edges + nodecov('x') + mutual + ttriple + idegree1.5", [-1.0, 0.3, 1.2, 0.4, -0.2]),
     "two-mode": ("edges + absdiff('x') + nodematch('g') + kstar(2)", [-0.3, -0.4, 0.7, 0.3]),
 }
@@ -86,7 +89,9 @@ def test_as_in_a_large_network(monkeypatch, net):
 @pytest.mark.parametrize("net", [UNDIRECTED, DIRECTED, TWO_MODE])
 def test_independent_dyads_are_drawn_directly(monkeypatch, net, most_cells):
     monkeypatch.setattr(evaluator, "MOST_CELLS", most_cells)
-    assert_exact(net, model=("edges + nodematch('g') + absdiff('x')", [-0.5, 1.0, -0.4]), nsim=3000, interval=1)
+    assert_exact(
+        net, model=("edges + nodematch('g') + absdiff('x')", [-0.5, 1.0, -0.4]), nsim=3000, interval=1
+    )
 
 
 @pytest.mark.parametrize("term", ["triangle", "degree(1)", "isolates", "nodematch('g')"])
@@ -137,24 +142,46 @@ CONSTRAINED = [
     (DIRECTED, "idegrees + odegreedist", lambda u: distribution(u, u.out) & u.same(u.into)),
     (TWO_MODE, "degreedist", lambda u: distribution(u, u.out[:, :3]) & distribution(u, u.out[:, 3:])),
     (UNDIRECTED, "bd(maxout=3)", lambda u: (u.out <= 3).all(axis=1)),
-    (UNDIRECTED, "bd(minout=c(2,2,2,2,1), maxout=c(2,2,3,2,2))", lambda u: ((u.out >= [2, 2, 2, 2, 1]) & (u.out <= [2, 2, 3, 2, 2])).all(axis=1)),
+    (
+        UNDIRECTED,
+        "bd(minout=c(2,2,2,2,1), maxout=c(2,2,3,2,2))",
+        lambda u: ((u.out >= [2, 2, 2, 2, 1]) & (u.out <= [2, 2, 3, 2, 2])).all(axis=1),
+    ),
     (DIRECTED, "bd(maxout=2, minin=1)", lambda u: ((u.out <= 2) & (u.into >= 1)).all(axis=1)),
-    (DIRECTED, "bd(attribs='g', maxout=1)", lambda u: (u.y.reshape(-1, 4, 2, 2).sum(axis=3) <= 1).all(axis=(1, 2))),
+    (
+        DIRECTED,
+        "bd(attribs='g', maxout=1)",
+        lambda u: (u.y.reshape(-1, 4, 2, 2).sum(axis=3) <= 1).all(axis=(1, 2)),
+    ),
     (UNDIRECTED, "edges + bd(maxout=3)", lambda u: edges(u) & (u.out <= 3).all(axis=1)),
     (DIRECTED, "odegrees + bd(maxin=2)", lambda u: u.same(u.out) & (u.into <= 2).all(axis=1)),
     (UNDIRECTED, "blocks('g', levels2=2)", lambda u: u.same(u.y * ~same_group(u))),
     (DIRECTED, "Dyads(fix=~nodematch('g'))", lambda u: u.same(u.y * same_group(u))),
     (DIRECTED, "Dyads(vary=~nodematch('g'))", lambda u: u.same(u.y * ~same_group(u))),
     (UNDIRECTED, "edges + Dyads(fix=~nodematch('g'))", lambda u: edges(u) & u.same(u.y * same_group(u))),
-    (DIRECTED, "odegrees + fixedas(present=rbind(c(0,1)), absent=[(1,0)])", lambda u: u.same(u.out) & u.same(u.y * at(u, (0, 1), (1, 0)))),
-    (UNDIRECTED, "fixallbut([(1,0), (0,3), (1,3), (2,4)])", lambda u: u.same(u.y * ~at(u, (0, 1), (0, 3), (1, 3), (2, 4)))),
+    (
+        DIRECTED,
+        "odegrees + fixedas(present=rbind(c(0,1)), absent=[(1,0)])",
+        lambda u: u.same(u.out) & u.same(u.y * at(u, (0, 1), (1, 0))),
+    ),
+    (
+        UNDIRECTED,
+        "fixallbut([(1,0), (0,3), (1,3), (2,4)])",
+        lambda u: u.same(u.y * ~at(u, (0, 1), (0, 3), (1, 3), (2, 4))),
+    ),
     (network(6, [(0, 1), (2, 3), (3, 5)]), "blockdiag('g')", lambda u: u.same(u.y * ~same_group(u))),
     (DIRECTED, "egocentric(~x > 1, 'out')", lambda u: u.same(u.y[:, [1, 3]])),
-    (network(5, [(0, 1), (1, 2)], missing=pd.DataFrame([(0, 2), (2, 3), (1, 3)])), "observed", lambda u: u.same(u.y * ~at(u, (0, 2), (2, 3), (1, 3)))),
+    (
+        network(5, [(0, 1), (1, 2)], missing=pd.DataFrame([(0, 2), (2, 3), (1, 3)])),
+        "observed",
+        lambda u: u.same(u.y * ~at(u, (0, 2), (2, 3), (1, 3))),
+    ),
 ]
 
 
-@pytest.mark.parametrize(("net", "constraints", "allowed"), CONSTRAINED, ids=[case[1] for case in CONSTRAINED])
+@pytest.mark.parametrize(
+    ("net", "constraints", "allowed"), CONSTRAINED, ids=[case[1] for case in CONSTRAINED]
+)
 def test_constraints(monkeypatch, net, constraints, allowed):
     use_guesses(monkeypatch, [0.5, 0 if net.bipartite else 0.3, 0, 0.5 if net.bipartite else 0.2])
     assert_exact(net, allowed, constraints=constraints, nsim=2500, interval=600)
@@ -164,4 +191,6 @@ def test_constraints(monkeypatch, net, constraints, allowed):
 def test_frozen_dyads_that_are_not_folded(monkeypatch, constraints):
     monkeypatch.setattr(evaluator, "MOST_CELLS", 1)
     kept = edges if constraints.startswith("edges") else lambda u: True
-    assert_exact(UNDIRECTED, lambda u: kept(u) & u.same(u.y * same_group(u)), constraints=constraints, nsim=2500)
+    assert_exact(
+        UNDIRECTED, lambda u: kept(u) & u.same(u.y * same_group(u)), constraints=constraints, nsim=2500
+    )

@@ -48,7 +48,11 @@ class _Likelihood:
         generic = np.clip(0.7, model.of_curves("lower", -np.inf), model.of_curves("upper", np.inf))
         points = [theta, np.where(model.shapes, generic, theta)] if model.shapes.any() else [theta]
         blocks = list(dict.fromkeys(block for point in points for block in model.at(point).blocks))
-        self.censuses = [Census(part, blocks, runner) for part in (space, space.only(space.unobserved))]
+        self.censuses = [
+            Census(part, blocks, runner) for part in (space, space.given or space.only(space.unobserved))
+        ]
+        free, given = (census.counts.sum() for census in self.censuses)
+        self.at_zero = 0.0 if space.independent else np.log(given / free)
 
         @lru_cache(1)
         def totals(blocks: tuple[Statistics, ...]) -> list[Floats]:
@@ -115,7 +119,7 @@ def _maximise(
         if distance < (1e-6 if shapes else 1e-8):
             if kept.min(initial=1) < 1e-7:
                 raise _hidden(names, basis[:, 0], free)
-            return Estimate(theta, basis @ basis.T, loglik=loglik)
+            return Estimate(theta, basis @ basis.T, loglik=loglik - likelihood.at_zero)
         step *= min(1, LONGEST_STEP / distance)
         step = shapes.limited(theta, step, basis @ basis.T) if shapes else step
         for length in 0.5 ** np.arange(60):

@@ -103,7 +103,7 @@ class _Search:
             self.path.append(self._visit(self.problem.baseline, self.least_size))
         if self.path:
             last = self.path[-1]
-            step = np.linalg.solve(self.basis, (point.theta - last.theta)[self.moving])
+            step = self._step_between(last, point.theta)
             gain = step @ (last.slope + point.slope) / 2
             if gain < -0.5:
                 raise ChainTrouble(point.samples.free.mean)
@@ -122,8 +122,11 @@ class _Search:
             raise self._failure(_cause(trouble), degenerate=True)
         if self.path and self.iterations > 1:
             last = self.path[-1]
-            step = np.linalg.solve(self.basis, (theta - last.theta)[self.moving])
+            step = self._step_between(last, theta)
             self.radius = min(self.radius, np.sqrt(step @ self._metric(last) @ step)) / 2.5
+
+    def _step_between(self, point: Point, theta: Floats) -> Floats:
+        return np.linalg.solve(self.basis, theta[self.moving] - point.theta[self.moving])
 
     @staticmethod
     def _metric(point: Point) -> Floats:

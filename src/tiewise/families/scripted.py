@@ -22,7 +22,12 @@ from tiewise.terms.reading import FormulaLike
 
 
 def all_stats(
-    net: Any, formula: FormulaLike, *, n_jobs: int | None = None, progress: bool = True
+    net: Any,
+    formula: FormulaLike,
+    *,
+    constraints: FormulaLike | None = None,
+    n_jobs: int | None = None,
+    progress: bool = True,
 ) -> pd.DataFrame:
     """Every row of statistics that a network on these nodes can have, and in ``networks`` how many have it.
 
@@ -35,7 +40,7 @@ def all_stats(
     2    2.0       0.0         3
     3    3.0       1.0         1
     """
-    model = Model.bind(as_network(net), formula)
+    model = Model.bind(as_network(net), formula, constraints)
     with Runner(n_jobs, progress) as runner:
         census = Census(model.space, model.blocks, runner)
         table = model.listed(census.totals(model.blocks))

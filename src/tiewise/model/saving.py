@@ -26,6 +26,8 @@ def _parts(model: Model) -> dict[str, Any]:
         "names": model.names,
         "observed": _observed(model),
         "space": model.space.label,
+        "constraints": as_given(model.space.constraints),
+        "observation": model.space.observation and as_given(model.space.observation.constraints),
     }
 
 
@@ -36,9 +38,11 @@ def _rebuild(
     names: list[str],
     observed: Floats,
     space: str,
+    constraints: FormulaLike | None = None,
+    observation: FormulaLike | None = None,
 ) -> Model:
     try:
-        model = Model.bind(network, formula)
+        model = Model.bind(network, formula, constraints, observation)
     except FormulaError:
         require(own_terms)
         raise

@@ -12,7 +12,10 @@ from tiewise.engine.graph import n_nodes
 from tiewise.engine.jit import Graph, Kernel, Numbers, int64
 from tiewise.model.dyads import Classes
 from tiewise.model.evaluator import Evaluator
+from tiewise.terms.base import Formula
 from tiewise.terms.statistics import Change, Statistics, keys_of
+
+_UNCONSTRAINED = Formula(())
 
 
 class Keeps(enum.Flag):
@@ -40,8 +43,8 @@ class Space:
         If given, a list that holds every free dyad, to save searching for them among the frozen ones.
     bounds
         Statistics that are zero on every network of the space, and positive elsewhere.
-    label
-        The constraints as written, which tells whether two models range over the same networks.
+    constraints
+        Those that were applied last.
     observation
         If given, the networks that are consistent with what was observed.
     """
@@ -52,8 +55,14 @@ class Space:
     candidates: Ints | None = None
     bounds: tuple[Statistics, ...] = ()
     keeps: Keeps = Keeps.NOTHING
-    label: str = ""
+    constraints: Formula = _UNCONSTRAINED
     observation: "Space | None" = None
+
+    @property
+    def label(self) -> str:
+        """The constraints as text, in one order."""
+        text = " + ".join(sorted({*map(repr, self.constraints)}))
+        return f"{text or 'none'}, observed under {self.observation.label}" if self.observation else text
 
     @property
     def independent(self) -> bool:
@@ -93,7 +102,8 @@ class Space:
         return int(sum(counts)) - len(self.unobserved)
 
     def same_as(self, other: "Space") -> bool:
-        return self.label == other.label
+        """Whether two spaces on one network hold the same networks, as far as their constraints show."""
+        return self.label == other.label and self.n_observed == other.n_observed
 
     def freezing(self, marks: Statistics, in_blocks: bool = False) -> "Space":
         return replace(self, frozen=(*self.frozen, marks), in_blocks=self.in_blocks and in_blocks)

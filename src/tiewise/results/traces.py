@@ -57,7 +57,8 @@ def of_independent(names: Sequence[str], free: Floats, given: Floats) -> Trace:
 
 def of_likelihood(linear: Linear, likelihood: Likelihood, size: int) -> Trace:
     """Raises ``ChainTrouble`` if the chains give no usable sample."""
-    return Trace(linear.names, *likelihood.sample(linear, size, size))
+    likelihood.aim(linear)
+    return Trace(linear.names, *likelihood.sample(size, None, size))
 
 
 def of_trouble(linear: Linear, sampler: Sampler, observed: Floats, trouble: ChainTrouble) -> Trace:

@@ -13,6 +13,7 @@ from tiewise.engine.jit import F64s, F64Table, I32Table, I64s, Routine, buffer, 
 from tiewise.engine.pointers import count_bits, pointer
 from tiewise.engine.program import Program, State, commit, evaluate, has_room
 from tiewise.errors import DataError
+from tiewise.model.constraints import departures
 from tiewise.model.design import enlarged
 from tiewise.model.dyads import dyads_in_pieces
 from tiewise.model.evaluator import Evaluator, grown
@@ -116,12 +117,16 @@ class Census:
             np.vstack([self.net.ties[:0], *(part[space.is_free(part)] for part in pieces)]), np.int32
         )
         self._frozen_ties = self.net.ties[~space.is_free(self.net.ties)]
-        evaluator, total = Evaluator(self.net, blocks, fold=True), 1 << len(self.dyads)
+        checks = departures(space)
+        evaluator, total = Evaluator(self.net, [*blocks, *checks], fold=True), 1 << len(self.dyads)
         share = total // N_TASKS if total > 4 * STRIDE else total
         scales = self._scales(evaluator)
         tallies = [_Tally(evaluator, scales, range(first, first + share)) for first in range(0, total, share)]
         runner.map(lambda tally: self._count(tally, tallies), tallies)
         self.examples, self.counts = _merged(tallies)
+        if checks:
+            inside = (self.totals(checks) == 0).all(axis=1)
+            self.examples, self.counts = self.examples[inside], self.counts[inside]
 
     def _ties(self, network: int) -> Ints:
         return np.vstack([self._frozen_ties, self.dyads[network >> np.arange(len(self.dyads)) & 1 > 0]])

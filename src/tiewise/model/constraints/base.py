@@ -4,14 +4,17 @@ from dataclasses import replace
 
 import numpy as np
 
+from tiewise.arrays import Ints
 from tiewise.data.network import Network
 from tiewise.engine.jit import Combiner, Numbers, int64
 from tiewise.errors import DataError, FormulaError, listing
 from tiewise.model.dyads import all_dyads
 from tiewise.model.space import Keeps, Space
-from tiewise.terms.base import Term, Vocabulary
+from tiewise.terms.actors import of_end_levels
+from tiewise.terms.base import Formula, Term, Vocabulary
 from tiewise.terms.degrees import observed_degrees, of_degree
-from tiewise.terms.ends import HEAD, TAIL, Ends
+from tiewise.terms.dyadic import per_tie
+from tiewise.terms.ends import BOTH, HEAD, TAIL, Ends
 from tiewise.terms.reading import FormulaLike, as_formula
 from tiewise.terms.statistics import Derived, Statistics
 
@@ -36,7 +39,7 @@ def constrained(
         if (known.keeps, known.bounds) == (space.keeps, space.bounds):
             dyads = all_dyads(net) if known.candidates is None else known.candidates
             return constrained(net.with_unobserved(dyads[known.is_free(dyads)]), constraints)
-        space = replace(space, observation=_reachable(known), label=known.label)
+        space = replace(space, observation=_reachable(known))
     if space.keeps and len(space.unobserved):
         raise DataError(
             f"The constraints {space.label} keep counts of ties, but with {len(space.unobserved):,} dyads unobserved "
@@ -52,8 +55,7 @@ def _restricted(space: Space, constraints: FormulaLike | None) -> Space:
             raise FormulaError(f"{term!r} is a term. The constraints are {listing(sorted(CONSTRAINTS), 30)}.")
         with term.blamed(space.net):
             space = term.restrict(space)
-    written = " + ".join(sorted({repr(term) for term in terms if not isinstance(term, _none)}))
-    return replace(space, label=", observed under ".join(filter(None, [space.label, written])))
+    return replace(space, constraints=Formula(tuple(term for term in terms if not isinstance(term, _none))))
 
 
 def _reachable(space: Space) -> Space:
@@ -84,14 +86,35 @@ def _total_gap(inputs: Numbers, data: Numbers, out: Numbers) -> None:
     out[0] = total / 2
 
 
+def _distance(counts: Statistics, wanted: Ints) -> Statistics:
+    """Zero where the counts are as wanted. It grows with each tie's worth of difference."""
+    source = Derived(_total_gap, np.r_[len(wanted), wanted].astype(float), (counts,), of_totals=True)
+    return Statistics(["distance"], source, empty=wanted.sum() / 2, lower=0)
+
+
 def _distance_from_distribution(net: Network, ends: Ends) -> Statistics:
-    """Zero where as many nodes have each degree as in ``net``. It grows with each tie's worth of difference."""
     degrees = observed_degrees(net, ends)
     steps = np.arange(1, degrees.max() + 2)
-    at_least = of_degree(net, ends, [f"at least {step}" for step in steps], lambda d: d[:, None] >= steps)
-    wanted = (degrees[:, None] >= steps).sum(axis=0)
-    source = Derived(_total_gap, np.r_[len(steps), wanted].astype(float), (at_least,), of_totals=True)
-    return Statistics(["degreedist"], source, empty=wanted.sum() / 2, lower=0)
+    at_least = of_degree(net, ends, [*map(str, steps)], lambda d: d[:, None] >= steps)
+    return _distance(at_least, (degrees[:, None] >= steps).sum(axis=0))
+
+
+def departures(space: Space) -> list[Statistics]:
+    """Statistics that are all zero on just those networks that keep what the space keeps, within its bounds."""
+    net, found = space.net, list(space.bounds)
+    one_sided = not net.directed and net.bipartite is None
+    if space.keeps == Keeps.EDGES:
+        found.append(_distance(per_tie("edges", 1.0), np.array([net.n_edges])))
+    for ends, degrees, distribution in (
+        (BOTH if one_sided else TAIL, Keeps.OUT_DEGREES, Keeps.OUT_DISTRIBUTION),
+        (BOTH if one_sided else HEAD, Keeps.IN_DEGREES, Keeps.IN_DISTRIBUTION),
+    ):
+        if degrees in space.keeps:
+            by_node = of_end_levels([*map(str, net.ids)], ends, np.arange(net.n_nodes))
+            found.append(_distance(by_node, observed_degrees(net, ends)))
+        elif distribution in space.keeps:
+            found.append(_distance_from_distribution(net, ends))
+    return found
 
 
 class _none(_Constraint):

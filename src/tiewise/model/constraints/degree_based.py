@@ -134,7 +134,7 @@ class bd(_Constraint, keywords=["constraint", "degree", "bound"]):
             return factor.codes[:, None] == np.arange(len(factor.levels))
         if np.ndim(self.attribs) != 2 or len(self.attribs) != net.n_nodes:
             raise FormulaError(
-                "attribs= takes an attribute, or a matrix with a row a node. For a bound, write maxout=."
+                "attribs= takes an attribute or a matrix of nodes by groups. A bound is maxout=."
             )
         return np.asarray(self.attribs, bool)
 

@@ -124,10 +124,12 @@ def _dyads(net: Network, given: Any) -> Ints:
     """Dyads given as pairs of ids, or as the ties of a covariate or of another network."""
     if isinstance(given, str) or hasattr(given, "is_directed") or isinstance(given, Network):
         matrix = net.covariate(given) if isinstance(given, str) else net.align(given, "the dyads")
-        pairs = np.argwhere(matrix) + [0, net.bipartite or 0]  # noqa: RUF005 (an array)
+        pairs: Ints = np.add(np.argwhere(matrix), [0, net.bipartite or 0], dtype=int)
         pairs = pairs[pairs[:, 0] != pairs[:, 1]]
     else:
-        pairs = dyad_positions(net, [] if given is None else given)
+        # A formula reads a list of pairs as one flat vector.
+        flat = isinstance(given, np.ndarray) and given.ndim == 1 and len(given) % 2 == 0
+        pairs = dyad_positions(net, [] if given is None else given.reshape(-1, 2) if flat else given)
     return np.unique(pairs if net.directed else np.sort(pairs), axis=0)
 
 
