@@ -13,7 +13,8 @@ from tiewise.model.dyads import dyad_positions
 from tiewise.model.space import Space, listed
 from tiewise.terms.arguments import Attribute, Flag, Levels, one_of
 from tiewise.terms.attributes import categories, number
-from tiewise.terms.mixing import nodemix, of_matches
+from tiewise.terms.homophily import of_matches
+from tiewise.terms.mixing import nodemix
 from tiewise.terms.reading import Inner, as_formula
 from tiewise.terms.statistics import Change, Derived, Statistics, combined
 
