@@ -187,7 +187,7 @@ class Term(_Interacting):
 
 
 def _shown(value: Any) -> str:
-    """An argument as a formula spells it. Networks, frames and large matrices are only named, lest they fill the page."""
+    """An argument as a formula spells it. Networks, frames and large matrices are only named."""
     if isinstance(value, Network) or is_graph(value):
         return "<network>"
     shape: Sequence[int] = getattr(value, "shape", ())

@@ -1,0 +1,107 @@
+"""The commands. Their docstrings are their help."""
+
+from typing import Annotated
+
+from cyclopts import App, Parameter
+
+from tiewise import datasets as bundled
+from tiewise.cli.fitting import MODEL, Fitting
+from tiewise.cli.inputs import Inputs
+from tiewise.cli.output import Json, Outputs, as_json, emit, network_facts, remark
+from tiewise.data.network import Network
+from tiewise.display import text
+from tiewise.errors import DataError
+from tiewise.families.search import search_terms
+from tiewise.families.statistics import summary_stats
+from tiewise.formula.tree import spell
+from tiewise.loading import load
+
+app = App(
+    name="tiewise",
+    help="Statistical models of networks.\n\nExit status: 0 done, 1 the model could not be fitted, 2 bad input.",
+    help_format="plaintext",
+    default_parameter=Parameter(negative=(), show_default=False),
+)
+_NOWHERE = Outputs()
+
+
+@app.command(sort_key=1)
+def fit(inputs: Inputs, *, fitting: Fitting, outputs: Outputs = _NOWHERE) -> None:
+    """Fit a model and print its summary.
+
+    tiewise fit ties.csv --nodes people.csv --directed --formula "edges + mutual + nodematch('sex')"
+
+    tiewise fit faux.mesa.high --formula "edges + gwesp(0.25, fixed=TRUE)" --seed 1 --save mesa.tiewise
+    """
+    fitter = fitting.fitter()
+    outputs.check(inputs.files())
+    result = fitter(inputs.network())
+    outputs.deliver(result, n_jobs=fitting.n_jobs, progress=fitting.progress is not False)
+    if fitting.seed is None and not result.dyad_independent and fitting.progress is not False:
+        remark(f"--seed {result.seed} repeats this fit.")
+
+
+@app.command(sort_key=2)
+def stats(inputs: Inputs, *, formula: Annotated[str, Parameter(group=MODEL)], json: Json = False) -> None:
+    """Count a formula's statistics, without fitting anything.
+
+    tiewise stats ties.csv --undirected --formula "edges + triangle + degree(0:3)"
+
+    Parameters
+    ----------
+    formula
+        Terms in the syntax of R's ergm (see: tiewise terms).
+    """
+    net = inputs.network()
+    values = summary_stats(net, formula)
+    if json:
+        records = [{"name": name, "value": value} for name, value in values.items()]
+        emit(as_json({"formula": formula, "network": network_facts(net), "statistics": records}))
+    else:
+        emit(text.table(list(values.index), {"": [*map(spell, values)]}).lstrip("\n"))
+
+
+@app.command(sort_key=3)
+def show(file: str, /, *, outputs: Outputs = _NOWHERE) -> None:
+    """Print a saved fit or network.
+
+    Parameters
+    ----------
+    file
+        What --save wrote.
+    """
+    outputs.check([file])
+    saved = load(file)
+    if not isinstance(saved, Network):
+        outputs.deliver(saved)
+    elif outputs.report or outputs.save:
+        raise DataError(f"{file} holds a network. --report and --save need a fit.")
+    else:
+        emit(as_json(network_facts(saved)) if outputs.json else saved)
+
+
+@app.command(sort_key=4)
+def terms(*words: str, keyword: list[str] | None = None, json: Json = False) -> None:
+    """Search the terms, operators and constraints. With no word, list them all.
+
+    Parameters
+    ----------
+    words
+        Text to find in names, keywords and descriptions. A term's name shows it in full.
+    keyword
+        A keyword that matches must have, such as directed, homophily or operator.
+    """
+    found = search_terms(" ".join(words), keyword or ())
+    emit(as_json(found.to_frame().to_dict("records")) if json else found)
+
+
+@app.command(sort_key=5)
+def datasets(name: str | None = None, /) -> None:
+    """List the bundled data sets, or describe one with its citation and licence.
+
+    Parameters
+    ----------
+    name
+        The data set to describe.
+    """
+    emit("\n".join(bundled.names()) if name is None else bundled.describe(name))

@@ -1,0 +1,107 @@
+"""The flags that say which model to fit, and how."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from cyclopts import Group, Parameter
+
+from tiewise.cli.inputs import split
+from tiewise.errors import DataError
+from tiewise.estimators.pseudolikelihood import Errors
+from tiewise.families.ergm import ergm
+from tiewise.results.fit import Fit
+
+# A family joins here. Each field of `Fitting` is passed to its function by name, if the user gave it.
+FAMILIES: dict[str, Callable[..., Fit]] = {"ergm": ergm}
+
+MODEL = Group("The model", sort_key=2)
+_CONTROL = Parameter(group=Group("Controls (the defaults adapt)", sort_key=4))
+_Coefficients = Annotated[list[str] | None, Parameter(allow_leading_hyphen=True, metavar="NUMBERS")]
+
+
+@Parameter(name="*", group=MODEL)
+@dataclass(frozen=True, kw_only=True)
+class Fitting:
+    """The arguments of the families' functions.
+
+    Parameters
+    ----------
+    formula
+        Terms in the syntax of R's ergm (see: tiewise terms).
+    constraints
+        What the networks must keep, as in "bd(maxout=5)".
+    estimate
+        MLE (the default), MPLE, or exact for a tiny network.
+    offset_coef
+        The coefficients of the offset() terms, in order (-Inf,0.5) or by name (edges=-3).
+    seed
+        Makes a Monte Carlo fit repeatable.
+    errors
+        The standard errors of a dependent model's MPLE.
+    eval_loglik
+        Whether to estimate the log-likelihood, which AIC and BIC need.
+    init
+        Starting coefficients, in order or by name.
+    precision
+        The largest Monte Carlo error, as a share of the standard error.
+    samplesize
+        The least number of draws in each iteration.
+    interval
+        The proposals between draws.
+    max_iterations
+        When to give up.
+    bridges
+        The gaps in the log-likelihood's path.
+    bridge_samplesize
+        The draws at each point of that path.
+    n_jobs
+        How many cores to use. The default is all.
+    progress
+        Whether to show progress on standard error.
+    """
+
+    formula: str
+    model: Annotated[str, Parameter(help=f"The family: {', '.join(FAMILIES)}.")] = "ergm"
+    constraints: str | None = None
+    estimate: str | None = None
+    offset_coef: _Coefficients = None
+    seed: int | None = None
+    errors: Annotated[Errors | None, _CONTROL] = None
+    eval_loglik: Annotated[bool | None, _CONTROL, Parameter(negative="--no-eval-loglik")] = None
+    init: Annotated[_Coefficients, _CONTROL] = None
+    precision: Annotated[float | None, _CONTROL] = None
+    samplesize: Annotated[int | None, _CONTROL] = None
+    interval: Annotated[int | None, _CONTROL] = None
+    max_iterations: Annotated[int | None, _CONTROL] = None
+    bridges: Annotated[int | None, _CONTROL] = None
+    bridge_samplesize: Annotated[int | None, _CONTROL] = None
+    n_jobs: Annotated[int | None, _CONTROL] = None
+    progress: Annotated[bool | None, _CONTROL, Parameter(negative="--no-progress")] = None
+
+    def fitter(self) -> Callable[[Any], Fit]:
+        """What fits the model to a network. The flags are checked now, before any file is read."""
+        if self.model not in FAMILIES:
+            raise DataError(f"--model takes {', '.join(FAMILIES)}, not {self.model!r}.")
+        family = FAMILIES[self.model]
+        options = {name: value for name, value in vars(self).items() if value is not None and name != "model"}
+        for name in options.keys() - inspect.signature(family).parameters.keys():
+            raise DataError(f"{name}= does not apply to --model {self.model}. Leave it out.")
+        for name in options.keys() & {"offset_coef", "init"}:
+            options[name] = _coefficients(name, options[name])
+        return lambda net: family(net, **options)
+
+
+def _coefficients(option: str, given: list[str]) -> list[float] | dict[str, float]:
+    parts = [item.rpartition("=") for item in split(given)]
+    names = [name.strip() for name, _, _ in parts]
+    try:
+        values = [float(value) for _, _, value in parts]
+    except ValueError:
+        values = []
+    if not values or (any(names) and not all(names)):
+        raise DataError(
+            f"{option}= takes numbers, all in order or all as NAME=NUMBER, not {','.join(given)!r}."
+        )
+    return dict(zip(names, values, strict=True)) if any(names) else values

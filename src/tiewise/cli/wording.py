@@ -1,0 +1,50 @@
+"""The library's messages, reworded to name flags where they name Python's options."""
+
+import ast
+import re
+import shlex
+from dataclasses import fields
+
+from tiewise.cli.fitting import Fitting
+from tiewise.cli.inputs import Inputs
+
+_PHRASES = {
+    r"Add one with net\.with_covariates\(\{'(.*)': matrix\}\).*?network\.": r"Add one with --covariate \1=FILE.",
+    r"Give it a node table": "Give it a node table with --nodes",
+    r"with net\.subnetwork\(ids\)": "of the node table and pass --unknown drop",
+    r"(use|with) tiewise\.read_panel": r"\1 tiewise.read_panel in Python",
+    r"See (tw\.\w+\(\))": r"See \1 in Python",
+    r"directed=False, or bipartite=None": "--undirected, or leave out --bipartite and --two-mode",
+}
+_SWITCHES = {
+    ("directed", False): "--undirected",
+    ("bipartite", True): "--two-mode",
+}
+_TEXT = r"""'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*\""""
+_VALUE = rf"{_TEXT}|True|False|-?\d+(?:\.\d+)?|[\[(](?:(?:{_TEXT}),? ?)*[\])]"
+_NAMES = "|".join(field.name for flags in (Inputs, Fitting) for field in fields(flags))
+# Quoted values, and indented lines, which show the formula, are the user's own words.
+_OPTION = re.compile(rf"^    .*|(?<!\w)(?:{_TEXT})(?!\w)|(?<![\w.(-])({_NAMES})=({_VALUE})?", re.MULTILINE)
+
+
+def with_flags(message: str) -> str:
+    """
+    >>> with_flags("Pass directed=False and node_id='Pupil no', or see skip=.")
+    "Pass --undirected and --node-id 'Pupil no', or see --skip."
+    """
+    for phrase, replacement in _PHRASES.items():
+        message = re.sub(phrase, replacement, message)
+    return _OPTION.sub(lambda found: _flag(*found.groups()) if found[1] else found[0], message)
+
+
+def _flag(option: str, written: str | None) -> str:
+    flag = option.replace("_", "-")
+    if written is None:
+        return f"--{flag}"
+    value = ast.literal_eval(written)
+    if isinstance(value, bool):
+        return _SWITCHES.get((option, value), f"--{flag}" if value else f"--no-{flag}")
+    words = (
+        value if isinstance(value, tuple) else [",".join(value) if isinstance(value, list) else str(value)]
+    )
+    return f"--{flag} " + " ".join(repr(word) if word in ".," else shlex.quote(word) for word in words)
