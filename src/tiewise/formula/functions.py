@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from tiewise.formula.collation import collation_key
 from tiewise.formula.marks import BySize, Collapsed, Columns, I, WithMissing
 from tiewise.formula.tree import spell
 
@@ -205,7 +206,13 @@ def _paste(*values: Any, sep: str = " ") -> Any:
     return reduce(lambda a, b: a + sep + b, pieces)
 
 
-def _bind_columns(*columns: Any, deparse_level: int = 1, **named: Any) -> Any:
+def _of_text(function: Callable[..., str]) -> Callable[..., Any]:
+    return lambda x, *rest, **named: np.vectorize(lambda text: function(text, *rest, **named), [object])(
+        _as_text(x)
+    )
+
+
+def _bind_columns(*columns: Any, **named: Any) -> Any:
     if named:
         return Columns({str(k + 1): column for k, column in enumerate(columns)} | named)
     _checked_size(len(columns) * max(map(np.size, columns)) / 10)
@@ -227,12 +234,10 @@ def _polynomial(x: Any, degree: int = 1, raw: bool = False) -> Any:
 
 def _factor(x: Any, levels: Any = None, labels: Any = None) -> Any:
     if levels is None:
-        if labels is not None:
-            raise TypeError("labels= needs levels= beside it")
-        return x
+        levels = sorted(pd.Series(np.ravel(x)).dropna().unique(), key=collation_key)
     known = pd.Index(np.ravel(_as_text(levels)))
     codes = known.get_indexer(np.ravel(_as_text(x)))
-    return pd.Categorical.from_codes(codes, known if labels is None else np.ravel(labels))
+    return pd.Categorical.from_codes(codes, np.ravel(levels if labels is None else labels))
 
 
 def _cut(x: Any, breaks: Any, labels: Any = None, right: bool = True, include_lowest: bool = False) -> Any:
@@ -258,7 +263,7 @@ def node_values(column: pd.Series) -> Any:
 _MATHEMATICS = "abs sqrt exp expm1 log1p log2 log10 floor trunc sign sin cos tan tanh"
 _ORDERS = {"<": np.less, "<=": np.less_equal, ">": np.greater, ">=": np.greater_equal}
 FUNCTIONS: dict[str, Callable[..., Any]] = {
-    **dict.fromkeys(["(", "as.factor", "as.matrix", "as.vector", "unlist"], lambda x: x),
+    **dict.fromkeys(["(", "as.matrix", "as.vector", "unlist"], lambda x: x),
     "[": _index,
     "$": _index,
     "+": _arithmetic(np.add),
@@ -313,6 +318,11 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "paste": _paste,
     "paste0": lambda *values: _paste(*values, sep=""),
     "factor": _factor,
+    "as.factor": _factor,
+    "rank": lambda x: pd.Series(np.ravel(_as_number(x))).rank().to_numpy(),
+    "substr": _of_text(lambda text, start, stop: text[max(start - 1, 0) : stop]),
+    "toupper": _of_text(str.upper),
+    "tolower": _of_text(str.lower),
     "as.numeric": _to_number,
     "as.integer": lambda x: np.trunc(_to_number(x)),
     "as.logical": _logic(lambda x: x != 0, None),

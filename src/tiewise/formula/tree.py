@@ -46,7 +46,9 @@ class Constant(Node):
     value: str | float | None
 
     def __str__(self) -> str:
-        return quoted(self.value, '"') if isinstance(self.value, str) else spell(self.value)
+        if isinstance(self.value, str):
+            return quoted(self.value, '"')
+        return _shortest(self.value) if type(self.value) is int else spell(self.value)
 
 
 @dataclass(frozen=True)
@@ -103,11 +105,20 @@ def quoted(text: str, mark: str) -> str:
     return mark + text.replace("\\", "\\\\").replace(mark, "\\" + mark).replace("\n", "\\n") + mark
 
 
+def _shortest(number: float) -> str:
+    """To 15 digits, and in scientific notation where that is shorter: 1e+05, 1e-04."""
+    digits, exponent = f"{number:.14e}".split("e")
+    return min(f"{number:.15g}", f"{digits.rstrip('0').rstrip('.')}e{exponent}", key=len)
+
+
 def spell(value: Any) -> str:
     """A value as R prints it inside a name."""
     value = value.item() if hasattr(value, "item") and value.size == 1 else value
     if value is None or isinstance(value, bool):
         return {None: "NULL", True: "TRUE", False: "FALSE"}[value]
     if isinstance(value, float):
-        return f"{value + 0:.15g}" if math.isfinite(value) else str(value).title().replace("Nan", "NA")
+        if not math.isfinite(value):
+            return str(value).title().replace("Nan", "NA")
+        # A whole number is spelled one way, whatever its type.
+        return f"{value + 0:.15g}" if value % 1 == 0 else _shortest(value)
     return str(value)

@@ -125,5 +125,7 @@ def goodness(gof: GoodnessOfFit | str) -> Check:
     if isinstance(gof, str):
         return Check("Fit", "", gof)
     failed = set(gof.failed) - {"model"}
-    details = ["That calls for other terms, not for longer chains: see fit.gof()."] if failed else gof.misses[:2]
+    details = (
+        ["That calls for other terms, not for longer chains: see fit.gof()."] if failed else gof.misses[:2]
+    )
     return Check("Fit", "poor fit" if failed else "", " ".join([gof.verdict, *details]))

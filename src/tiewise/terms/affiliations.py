@@ -170,8 +170,6 @@ class _StarMix(_TwoMode, instead="kstar with attr="):
     diff: Flag = True
 
     def bind(self, net: Network) -> Statistics:
-        if self.k < 1:
-            raise FormulaError("k= must be 1 or more.")
         centres, leaves = (
             categories(net, self.attr, nodes) for nodes in (self.centres(net), self.leaves(net))
         )

@@ -10,13 +10,14 @@ import pandas as pd
 from tiewise.arrays import Floats, Ints
 from tiewise.data.network import Network
 from tiewise.errors import DataError, FormulaError, listing
+from tiewise.formula.collation import collation_key
 from tiewise.formula.functions import node_values
 from tiewise.formula.marks import Collapsed, WithMissing
 from tiewise.formula.tree import Node, backticked, spell
 from tiewise.formula.values import apply, write
 from tiewise.terms.arguments import Attribute, Levels
 from tiewise.terms.expressions import node_columns, sources, unwrapped
-from tiewise.terms.levels import choose, collation_key
+from tiewise.terms.levels import choose
 
 ALL_NODES = slice(None)
 

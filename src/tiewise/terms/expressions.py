@@ -14,6 +14,8 @@ from tiewise.formula.tree import Call, Constant, Name, Node
 from tiewise.formula.values import NAMES, evaluate
 from tiewise.terms.arguments import vector
 
+MOST_COLUMNS = 100
+Labelled = tuple[str, dict[str, pd.Series]]
 _WRAPPERS = ("COLLAPSE_SMALLEST", "NA_LEVEL", "NA_UNMATCHED")
 
 
@@ -53,47 +55,65 @@ def sources(net: Network, attr: Any) -> list[str]:
     return sorted({node.name for node in tree.walk() if isinstance(node, Name)} - others)
 
 
-def node_columns(net: Network, attr: Any, nodes: slice) -> tuple[str, dict[str, pd.Series]]:
+def node_columns(net: Network, attr: Any, nodes: slice) -> Labelled:
     """The label of the whole, and each column by its own label, for some of the nodes. Values may be missing."""
     if isinstance(attr, I | Columns):
-        return _labelled(net, "x", attr, nodes)
-    names, tree = sources(net, attr), _body(attr) if isinstance(attr, Node) else None
-    if isinstance(tree, Call) or (tree and not names):
-        label, columns = _labelled(net, str(tree), _worked_out(net, attr, names), nodes)
+        label, columns = _labelled("x", attr, net.n_nodes)
+    elif isinstance(attr, Node) and (isinstance(_body(attr), Call) or not sources(net, attr)):
+        label, columns = _worked_out(net, attr, nodes)
     else:
-        label, columns = ".".join(names), {name: net.attribute(name).iloc[nodes] for name in names}
+        columns = {name: net.attribute(name) for name in sources(net, attr)}
+        label = ".".join(columns)
     match attr:
-        case Call(name="~", args=(Constant(value=str(given)), _)):
-            keys = [given] if len(columns) == 1 else [f"{given}.{k + 1}" for k in range(len(columns))]
-            return given, dict(zip(keys, columns.values(), strict=True))
+        case Call(name="~", args=(Constant(value=str(label)), _)):
+            keys = [label] if len(columns) == 1 else [f"{label}.{k + 1}" for k in range(len(columns))]
+            columns = dict(zip(keys, columns.values(), strict=True))
+    return label, {key: column.reindex(range(net.n_nodes)[nodes]) for key, column in columns.items()}
+
+
+def _worked_out(net: Network, attr: Node, nodes: slice) -> Labelled:
+    tree, names = _body(attr), sources(net, attr)
+    table = pd.DataFrame({name: net.attribute(name) for name in names}, index=range(net.n_nodes))
+    # As in R an expression sees both modes, unless one of its attributes is for this mode alone.
+    if nodes != slice(None) and table.drop(table.index[nodes]).isna().all().any():
+        table = table.iloc[nodes]
+    scope = dict.fromkeys(_network_names(attr), net) | {name: node_values(table[name]) for name in names}
+    label, columns = _labelled(str(tree), evaluate(_with_column_names(tree), scope), len(table))
+    columns = {key: column.set_axis(table.index) for key, column in columns.items()}
+    # %in% and paste would hide a missing value, which only is.na is taken to deal with.
+    if not any(isinstance(node, Call) and node.name == "is.na" for node in tree.walk()):
+        gaps = table.isna().any(axis=1)
+        columns = {key: column.mask(gaps) if gaps.any() else column for key, column in columns.items()}
     return label, columns
 
 
-def _worked_out(net: Network, attr: Node, names: list[str]) -> Any:
-    """As in R, an expression sees all the nodes, so that a mean in a b1 term is over both modes."""
-    scope = dict.fromkeys(_network_names(attr), net) | {
-        name: node_values(net.attribute(name)) for name in names
-    }
-    return evaluate(_body(attr), scope)
+def _with_column_names(tree: Node) -> Node:
+    """``cbind`` names its columns if each has a keyword or is a name, or else with ``deparse.level=2``."""
+    if not (isinstance(tree, Call) and tree.name == "cbind"):
+        return tree
+    pairs = [(key, arg) for key, arg in zip(tree.keywords, tree.args, strict=True) if key != "deparse.level"]
+    named = len(pairs) < len(tree.args) or all(key or isinstance(arg, Name) for key, arg in pairs)
+    keywords = tuple(key or str(arg) if named else None for key, arg in pairs)
+    return replace(tree, args=tuple(arg for _, arg in pairs), keywords=keywords)
 
 
-def _labelled(net: Network, label: str, values: Any, nodes: slice) -> tuple[str, dict[str, pd.Series]]:
+def _labelled(label: str, values: Any, count: int) -> Labelled:
     values = values.values if isinstance(values, I) else values
     if isinstance(values, Columns):
         vectors, label = values.vectors, next(iter(values.vectors)) if len(values.vectors) == 1 else label
-    elif isinstance(values, np.ndarray) and values.ndim == 2:
+    elif isinstance(values, np.ndarray) and values.ndim == 2 and values.shape[1] <= MOST_COLUMNS:
         several = values.shape[1] > 1
         vectors = {f"{label}.{k + 1}" if several else label: column for k, column in enumerate(values.T)}
     else:
         vectors = {label: values}
-    if not 0 < len(vectors) <= 100:
-        raise FormulaError(f"{label} must give from 1 to 100 columns.")
-    return label, {key: _column(net, key, part).iloc[nodes] for key, part in vectors.items()}
+    if not vectors:
+        raise FormulaError(f"{label} gives no values.")
+    return label, {key: _column(key, part, count) for key, part in vectors.items()}
 
 
-def _column(net: Network, label: str, values: Any) -> pd.Series:
-    values = [values] * net.n_nodes if np.isscalar(values) else values
-    listed = isinstance(values, list | tuple | range | np.ndarray | pd.Series | pd.Categorical)
-    if not listed or len(values) != net.n_nodes or not all(map(pd.api.types.is_scalar, values)):
-        raise FormulaError(f"{label} must give one value for each of the {net.n_nodes:,} nodes.")
-    return pd.Series(values).reset_index(drop=True)
+def _column(label: str, values: Any, count: int) -> pd.Series:
+    values = [values] * count if np.isscalar(values) else values
+    listed = isinstance(values, list | tuple | range | np.ndarray | pd.Categorical)
+    if not listed or len(values) != count or not all(map(pd.api.types.is_scalar, values)):
+        raise FormulaError(f"{label} must give one value for each of {count:,} nodes, in node order.")
+    return pd.Series(values)

@@ -1,6 +1,5 @@
-"""The order of an attribute's levels, and the ``levels=`` language that chooses among them."""
+"""The ``levels=`` language, which chooses among an attribute's sorted levels."""
 
-import unicodedata
 from collections.abc import Mapping, Sequence
 from numbers import Real
 from typing import Any
@@ -14,18 +13,6 @@ from tiewise.formula.parser import parse
 from tiewise.formula.tree import Node, spell
 from tiewise.formula.values import apply, write
 from tiewise.terms.arguments import Levels, vector
-
-_PUNCTUATION = " _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$"
-
-
-def collation_key(value: Any) -> tuple[Any, ...]:
-    """Sort as R does in most locales: numbers by size, text ignoring accents and case until those alone differ."""
-    if isinstance(value, Real | np.bool_):
-        return (0, value)
-    text = unicodedata.normalize("NFKD", str(value))
-    letters = [letter for letter in text.casefold() if not unicodedata.combining(letter)]
-    ranks = [_PUNCTUATION.find(letter) if letter in _PUNCTUATION else 100 + ord(letter) for letter in letters]
-    return (1, ranks, text.casefold(), text.swapcase())
 
 
 def choose(

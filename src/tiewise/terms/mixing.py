@@ -10,6 +10,7 @@ from tiewise.data.network import Network
 from tiewise.engine.graph import n_nodes
 from tiewise.engine.jit import Graph, Kernel, Numbers, common, inline, int64
 from tiewise.errors import FormulaError
+from tiewise.formula.collation import collation_key
 from tiewise.formula.marks import I
 from tiewise.formula.tree import Call, Name, Node, spell
 from tiewise.formula.values import evaluate
@@ -17,7 +18,7 @@ from tiewise.terms.arguments import Attribute, Levels, Matrix, vector
 from tiewise.terms.attributes import Factor, categories, one_level
 from tiewise.terms.base import UNDIRECTED, Kind, Term
 from tiewise.terms.ends import HEAD, TAIL
-from tiewise.terms.levels import choose, collation_key, with_old_spelling
+from tiewise.terms.levels import choose, with_old_spelling
 from tiewise.terms.statistics import Change, Statistics
 
 MOST_CELLS = 1_000_000

@@ -129,7 +129,6 @@ def _ways_home(graph: Graph, path: Any, depth: int, home: int) -> Any:
     return count
 
 
-@common
 @Kernel
 def _cycles(graph: Graph, i: int, j: int, tied: int, data: Numbers, out: Numbers) -> None:
     # The path from j so far: each node, and how many of its neighbours have been tried.

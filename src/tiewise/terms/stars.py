@@ -22,6 +22,8 @@ MOST_LISTED_DEGREES = 1000
 
 
 def star_counts(sizes: list[int]) -> Weights:
+    if min(sizes) < 1:
+        raise FormulaError("k= must be 1 or more.")
     return lambda degrees: np.round(comb(degrees[:, None], sizes))
 
 

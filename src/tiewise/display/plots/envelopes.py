@@ -47,7 +47,9 @@ def plot(envelopes: Sequence[Envelope]) -> Figure:
     if rows > 12:
         spec = places[0].get_gridspec()
         heights = np.full(spec.nrows, 3.0)
-        heights[[k // columns for k, panel in enumerate(envelopes) if not panel.shares_scale]] = 0.9 + 0.18 * rows
+        heights[[k // columns for k, panel in enumerate(envelopes) if not panel.shares_scale]] = (
+            0.9 + 0.18 * rows
+        )
         spec.set_height_ratios(heights)
         figure.set_figheight(heights.sum() + 0.4)
     for place, panel in zip(places, envelopes, strict=True):
