@@ -104,6 +104,28 @@ def test_frozen_dyads_keep_their_state():
     assert [*found.theta, found.loglik] == pytest.approx([*coef, loglik], abs=1e-5)
 
 
+@pytest.mark.parametrize(
+    ("constraints", "allows"),
+    [
+        ("edges", lambda degrees: degrees.sum(axis=1) == 14),
+        ("degrees", lambda degrees: (degrees == [3, 3, 3, 3, 1, 1]).all(axis=1)),
+        ("degreedist", lambda degrees: (np.sort(degrees) == [1, 1, 3, 3, 3, 3]).all(axis=1)),
+        ("bd(maxout=3)", lambda degrees: degrees.max(axis=1) <= 3),
+    ],
+    ids=["edges", "degrees", "degreedist", "bd"],
+)
+def test_constraints(constraints, allows):
+    """Under these the log-likelihood is relative to all coefficients at zero."""
+    net = network(SIX, 6)
+    stack, agrees = matrices(net)
+    allowed = allows(stack.sum(axis=1))
+    table = undirected(stack[allowed])[:, 2:]
+    coef, loglik = plain_fit(lambda theta: table @ theta, agrees[allowed], [0])
+    fit = tw.ergm(net, "absdiff('x')", "exact", constraints=constraints)
+    assert [*fit.coef, fit.loglik] == pytest.approx([*coef, loglik + np.log(allowed.sum())], abs=1e-5)
+    assert tw.all_stats(net, "edges", constraints=constraints)["networks"].sum() == allowed.sum()
+
+
 def test_offsets_and_infinite_coefficients():
     net = network([(0, 1), (1, 2), (2, 3), (3, 4), (0, 5)], 6)
     stack, agrees = matrices(net)

@@ -51,6 +51,11 @@ def test_other_registries_are_searched_under_their_own_role():
         registry.clear()
 
 
+def test_constraints_are_found_beside_terms():
+    assert tw.search_terms("edges").to_frame()["role"].tolist()[:3].count("constraint") == 1
+    assert "blockdiag" in names(keywords="constraint")
+
+
 def test_a_term_asked_for_by_name_is_printed_in_full():
     assert ">>> tw.summary_stats" in repr(tw.search_terms("gwesp"))
     assert ">>>" not in repr(tw.search_terms("closure"))
