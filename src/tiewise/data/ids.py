@@ -44,12 +44,13 @@ def id_column(column: pd.Series, what: str) -> pd.Series:
     return column.astype(np.int64) if fits else column
 
 
-def in_use(column: pd.Series) -> pd.Index:
-    """The values that occur."""
+def in_use(column: pd.Series, *alike: pd.Series) -> pd.Index:
+    """The values that occur in a column, or in any of several with the same categories."""
     if not isinstance(column.dtype, pd.CategoricalDtype):
         return as_index(pd.unique(column))
     used = np.zeros(len(column.array.categories) + 1, bool)
-    used[column.array.codes] = True
+    for coded in (column, *alike):
+        used[coded.array.codes] = True
     return as_index(column.array.categories[used[:-1]])
 
 
@@ -78,12 +79,18 @@ def distinct_ids(*columns: pd.Series) -> pd.Index:
         for column in columns:
             seen[column.to_numpy()] = True
         return pd.Index(np.flatnonzero(seen))
-    first, *others = (in_use(column) for column in columns)
+    first, *others = [in_use(*columns)] if _share_categories(*columns) else map(in_use, columns)
     for other in others:
         first = first.append(other[locate(first, other) < 0])
     if first.dtype != object or pd.api.types.infer_dtype(first) == "string":
         return first.sort_values()
     return as_index(sorted(first, key=lambda id: (0, id) if isinstance(id, Integral) else (1, str(id))))
+
+
+def _share_categories(*columns: pd.Series) -> bool:
+    return all(isinstance(column.dtype, pd.CategoricalDtype) for column in columns) and all(
+        column.array.categories.equals(columns[0].array.categories) for column in columns[1:]
+    )
 
 
 def locate(ids: pd.Index, labels: pd.Series | pd.Index) -> Ints:
@@ -95,6 +102,8 @@ def locate(ids: pd.Index, labels: pd.Series | pd.Index) -> Ints:
         table = np.full(span, -1, np.int32)
         table[ids.to_numpy()] = np.arange(len(ids))
         return np.asarray(table[np.asarray(labels)])
+    if isinstance(labels, pd.Index) and ids.dtype == labels.dtype == "str" and ids.equals(labels):
+        return np.arange(len(ids), dtype=np.int32)
     found: Ints = ids.get_indexer(labels).astype(np.int32)
     lost = found < 0
     if lost.any():

@@ -1,7 +1,7 @@
 """From cells of text to ids, numbers and flags, and back."""
 
 import re
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 from unicodedata import normalize
@@ -67,6 +67,19 @@ def text_column(cells: pd.Series) -> pd.Series:
     return pd.Series(pd.Categorical.from_codes(codes, texts, validate=False), cells.index)
 
 
+def id_texts(columns: Sequence[pd.Series]) -> list[pd.Series]:
+    """The same with one sorted list of categories for all columns, so that no id is looked up twice."""
+    if len(columns) < 2:
+        return [*map(text_column, columns)]
+    joined = text_column(pd.concat(columns, ignore_index=True)).array
+    order = joined.categories.argsort()
+    ranks = np.empty(len(order), joined.codes.dtype)
+    ranks[order] = np.arange(len(order))
+    ids = pd.Categorical.from_codes(ranks[joined.codes], joined.categories[order], validate=False)
+    size, index = len(columns[0]), columns[0].index
+    return [pd.Series(ids[k * size : (k + 1) * size], index, copy=False) for k in range(len(columns))]
+
+
 def holding(column: pd.Series, pattern: str) -> Flags:
     """Which rows have a text that the pattern is found in."""
     return _rows_where(column, lambda texts: texts.str.contains(pattern))
@@ -95,18 +108,20 @@ def as_ids(*columns: pd.Series) -> list[pd.Series]:
     typed = [_integers(column) for column in columns]
     if all(column.dtype == np.int64 for column in typed):
         return typed
-    return [_trimmed(c) if c.dtype != np.int64 else text_column(c.astype(str)) for c in columns]
+    return [c if c.dtype != np.int64 else text_column(c.astype(str)) for c in columns]
 
 
 def _integers(column: pd.Series) -> pd.Series:
     """As integers if every cell is plainly one, or every cell is one saved as a float."""
     if not isinstance(column.dtype, pd.CategoricalDtype):
         return column
+    if not all(is_integer(text) or _AS_FLOAT.fullmatch(text) for text in column.iloc[:10].tolist()):
+        return column
     column = _trimmed(column)
     texts = column.array.categories
-    if all(map(is_integer, texts[:10])) and all(map(is_integer, texts.tolist())):
+    if all(map(is_integer, texts.tolist())):
         return pd.Series(np.array(texts.tolist(), np.int64)[column.array.codes], column.index)
-    if all(map(_AS_FLOAT.fullmatch, texts[:10])) and all(map(_AS_FLOAT.fullmatch, texts.tolist())):
+    if all(map(_AS_FLOAT.fullmatch, texts.tolist())):
         numbers = texts.astype(float)
         if numbers.is_unique and (numbers % 1 == 0).all():
             return pd.Series(numbers.to_numpy(np.int64)[column.array.codes], column.index)

@@ -63,6 +63,12 @@ class File:
             warn(f"{self.name} is not UTF-8, and was read as {used}. If names look wrong, pass encoding=.")
         return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
+    def utf8(self, encoding: str | None) -> bytes:
+        """That text in UTF-8. Most long files are so already, and two copies would cost as much as parsing."""
+        if encoding or not self.content.isascii() or b"\0" in self.content or b"\r" in self.content:
+            return self.text(encoding).encode(errors="replace")
+        return self.content
+
 
 def is_path(source: Any) -> bool:
     return isinstance(source, str | PathLike)

@@ -57,7 +57,9 @@ class Grid:
             table = self._parse(header, dtype=object, low_memory=False)
         table.index += self._first_row + header
         texts = [place for place, dtype in table.dtypes.items() if dtype.kind == "O"]
-        columns = {place: cells.text_column(table[place]) for place in texts}
+        ids = [self._columns[place] for place in id_columns if self._columns[place] in texts]
+        columns = {place: cells.text_column(table[place]) for place in texts if place not in ids}
+        columns |= zip(ids, cells.id_texts([table[place] for place in ids]), strict=True)
         table = pd.DataFrame({place: columns.get(place, table[place]) for place in table}, copy=False)
         if 0 in texts and (filler := _is_filler(table)).any():
             table = table[~filler]
@@ -175,18 +177,19 @@ def _separator(text: str, skip: int, spaces_separate: bool) -> str:
     return " " if spaces_separate and spaces > 0.75 else best if shares[best] else ","
 
 
-def _head(text: str, characters: int, skip: int) -> str:
+def _head(text: bytes, characters: int, skip: int) -> str:
     end = 0
     for _ in range(min(skip, len(text)) + _PREVIEW_LINES):
-        end = text.find("\n", end) + 1 or len(text)
-    return text[: text.find("\n", max(end, characters)) + 1 or len(text)]
+        end = text.find(b"\n", end) + 1 or len(text)
+    return text[: text.find(b"\n", max(end, characters)) + 1 or len(text)].decode()
 
 
-def grid_of(text: str, name: str, options: Options, spaces_separate: bool = True) -> Grid:
+def grid_of(text: bytes, name: str, options: Options, spaces_separate: bool = True) -> Grid:
+    """The table in UTF-8 text whose lines end in a line feed."""
     skip = options.get("skip", 0)
     head = _head(text, PREVIEW_CHARACTERS, skip)
     try:
-        sep = options.get("sep") or _separator(_head(head, 2000, skip), skip, spaces_separate)
+        sep = options.get("sep") or _separator(_head(text, 2000, skip), skip, spaces_separate)
         records = _records(head, sep, skip)
     except csv.Error as error:
         raise DataError(
@@ -198,7 +201,7 @@ def grid_of(text: str, name: str, options: Options, spaces_separate: bool = True
     widest = max(len(record.cells) for record in records)
     padded = [record.cells + [""] * (widest - len(record.cells)) for record in data]
     start = 0 if "skip" in options else headers.title_length(_filled_columns(padded)[1])
-    complete, footer = len(head) == len(text), options.get("footer", 0)
+    complete, footer = len(head.encode()) == len(text), options.get("footer", 0)
     columns, preview = _filled_columns(padded[start : max(len(padded) - footer * complete, start + 1)])
     if start and not headers.has_header(preview, 2, pd.Index([])) and preview[0][0]:
         warn(
@@ -210,7 +213,7 @@ def grid_of(text: str, name: str, options: Options, spaces_separate: bool = True
         name, options.get("decimal"), cells.evident_decimal(values), sep != ";", options.get("na_values")
     )
     width = max(len(record.cells) for record in records if record.row >= data[start].row)
-    body = text[data[start].start :].encode(errors="replace")
+    body = text[len(head[: data[start].start].encode()) :]
     body = body.rstrip(b"\n") if body.endswith(b"\n\n") else body
     return Grid(name, preview, complete, typing, body, sep, data[start].row, width, columns, footer)
 

@@ -29,10 +29,11 @@ def table_in(
     if file.format == "parquet":
         return workbooks.parquet_frame(file)
     if file.format == "xlsx":
-        return grid_of(workbooks.sheet_text(file, options, sheets), file.name, {**options, "sep": ","})
+        text = workbooks.sheet_text(file, options, sheets)
+        return grid_of(text.encode(errors="replace"), file.name, {**options, "sep": ","})
     if file.format != "csv":
         raise DataError(f"{file.name} holds a network, where a table in CSV, xlsx or Parquet is needed.")
-    return grid_of(file.text(options.get("encoding")), file.name, options, spaces_separate)
+    return grid_of(file.utf8(options.get("encoding")), file.name, options, spaces_separate)
 
 
 def side_table(source: Any, options: Options, what: str, sheets: Collection[str] = ()) -> Table:
