@@ -17,7 +17,7 @@ from tiewise.errors import (
     TiewiseError,
 )
 from tiewise.families.checking import check_term
-from tiewise.families.ergm import ergm, simulate
+from tiewise.families.ergm import ergm, san, simulate
 from tiewise.families.scripted import all_stats, apply_changes
 from tiewise.families.search import search_terms
 from tiewise.families.statistics import change_stats, summary_stats
@@ -58,6 +58,7 @@ __all__ = [
     "read_network",
     "read_panel",
     "read_table",
+    "san",
     "search_terms",
     "simulate",
     "summary_stats",

@@ -1,12 +1,13 @@
 """The two samples from which a likelihood's slope and curvature follow."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from statistics import geometric_mean
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, Self
 
 import numpy as np
 
+from tiewise.arrays import Floats
 from tiewise.model.evaluator import Evaluator
 from tiewise.model.model import Linear
 from tiewise.model.space import Space
@@ -56,7 +57,12 @@ class NetworkLikelihood:
         def observed(blocks: tuple[Statistics, ...]) -> Sample:
             return Sample.exactly(Evaluator(space.net, blocks).totals(space.net.ties))
 
-        self._observed = observed
+        self._observed: Callable[[tuple[Statistics, ...]], Sample] = observed
+
+    def given(self, statistics: Floats) -> Self:
+        """Take these statistics as the observed ones."""
+        self._observed = lambda _: Sample.exactly(statistics)
+        return self
 
     def aim(self, linear: Linear, like: Sequence[Samples] = ()) -> None:
         self._blocks = linear.blocks

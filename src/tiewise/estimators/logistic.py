@@ -56,11 +56,12 @@ def whitening(rows: Floats, weights: Floats | float = 1.0, tolerance: float = RA
     return np.linalg.inv(triangle) / scales[:, None]
 
 
-def regress(design: Design, offset: Floats | float = 0.0) -> Regression:
+def regress(design: Design, offset: Floats | float = 0.0, tilt: Floats | None = None) -> Regression:
     """Maximise the likelihood by Newton's method, whitening again at each step.
 
     Where ties and non-ties are separated, the steps keep moving some log-odds by about one while the
-    likelihood gains nothing. That step is the direction in which the estimate escapes.
+    likelihood gains nothing. That step is the direction in which the estimate escapes. ``tilt`` is added to the
+    sufficient statistics.
     """
     basis = whitening(design.rows, design.trials)
     rows, offset = design.rows @ basis, np.broadcast_to(offset, len(design.rows))
@@ -69,12 +70,13 @@ def regress(design: Design, offset: Floats | float = 0.0) -> Regression:
     share = (design.ties.sum() + 0.5) / (design.trials.sum() + 1)
     start = rows.T @ (design.trials * (np.log(share / (1 - share)) - offset))
     coef, log_odds = basis @ start, offset + rows @ start
-    loglik = design.loglik(log_odds)
+    tilt = np.zeros(len(coef)) if tilt is None else tilt
+    loglik = design.loglik(log_odds) + tilt @ coef
     for _ in range(MOST_ITERATIONS):
         values, vectors = np.linalg.eigh(rows.T @ (rows * design.variances(log_odds)[:, None]))
         turn = vectors / np.sqrt(values.clip(min=max(1e-14 * values[-1], 1e-100)))
         basis, rows = basis @ turn, rows @ turn
-        step = rows.T @ design.residuals(log_odds)
+        step = rows.T @ design.residuals(log_odds) + tilt @ basis
         moves = rows @ step
         longest = np.abs(moves).max()
         if step @ step < 1e-9 and longest > 0.3:
@@ -82,12 +84,16 @@ def regress(design: Design, offset: Floats | float = 0.0) -> Regression:
         if longest < 1e-8 or step @ step < 1e-22:
             break
         length = min(1, max(10, np.abs(log_odds).max()) / longest)
-        while (trial := design.loglik(log_odds + length * moves)) < loglik - 1e-12 * abs(loglik):
-            length /= 2
-        coef, log_odds, loglik = coef + length * (basis @ step), log_odds + length * moves, trial
+        for part in length * 0.5 ** np.arange(60):
+            trial = coef + part * (basis @ step)
+            if (reached := design.loglik(log_odds + part * moves) + tilt @ trial) >= loglik - 1e-12 * abs(
+                loglik
+            ):
+                break
+        coef, log_odds, loglik = trial, log_odds + part * moves, reached
     else:
         raise Separated(_without_dust(basis @ step, design.rows))
-    return Regression(coef, basis, loglik)
+    return Regression(coef, basis, float(loglik))
 
 
 def _without_dust(direction: Floats, rows: Floats) -> Floats:

@@ -27,6 +27,10 @@ N_DRAWS = 500
 IMPUTATIONS = (8, 8, 16, 64)
 # Simulated means this many standard deviations from the data describe other networks than the observed one.
 MOST_DRIFT = 4.0
+DRIFT_NOTE = (
+    "Networks simulated at these coefficients drift far from the data, so the model may be degenerate there. "
+    "Check this fit against estimate='MLE'."
+)
 
 
 def maximise(problem: Problem, completions: Sequence[Ints] = ()) -> tuple[Estimate, Floats]:
@@ -93,9 +97,8 @@ def estimate(problem: Problem, errors: Errors, seed: np.random.SeedSequence, run
     )
     with suppress(ConvergenceError):
         statistics, draws = map(np.array, zip(*simulation.observe(N_DRAWS, look), strict=True))
-        drift = np.abs(statistics.mean(axis=0) - counter.totals(net.ties))
         usable = draws[np.isfinite(draws).all(axis=1)]
-        if (drift <= MOST_DRIFT * statistics.std(axis=0) + 1e-9).all() and len(usable) > N_DRAWS / 2:
+        if not has_drifted(statistics, counter.totals(net.ties)) and len(usable) > N_DRAWS / 2:
             lost = (
                 f"{N_DRAWS - len(usable)} of {N_DRAWS} bootstrap networks had no estimate, and are left out."
             )
@@ -113,13 +116,14 @@ def estimate(problem: Problem, errors: Errors, seed: np.random.SeedSequence, run
     )
     own *= model.space.is_free(net.ties)[:, None]
     spread = _score_variance_at(net.ties, own, lambda ties: _score(*local(ties)), seed, runner)
-    note = (
-        "Networks simulated at these coefficients drift far from the data, so the model may be degenerate there. "
-        "The errors are taken from the observed network alone. Check this fit against estimate='MLE'."
-    )
+    note = f"{DRIFT_NOTE} The errors are taken from the observed network alone."
     return replace(
         found, cov=basis @ spread @ basis.T, errors="Godambe, from the observed network", notes=[note]
     )
+
+
+def has_drifted(simulated: Floats, observed: Floats) -> bool:
+    return bool((np.abs(simulated.mean(axis=0) - observed) > MOST_DRIFT * simulated.std(axis=0) + 1e-9).any())
 
 
 def _score(design: Design, offset: Floats) -> Floats:

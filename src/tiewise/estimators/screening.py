@@ -50,6 +50,13 @@ class Problem:
     infinite: dict[str, str]
     doubt: NoEstimateError | None
 
+    @property
+    def n_decided(self) -> int:
+        """The dyads whose state an infinite coefficient settles, whatever the others are."""
+        if not self.model.independent:
+            return 0
+        return int(self.design.trials[np.isinf(self.design.log_odds(self.model.at(self.theta).coef))].sum())
+
     def names(self, chosen: Flags) -> list[str]:
         return [name for name, wanted in zip(self.model.names, chosen, strict=True) if wanted]
 
@@ -120,7 +127,7 @@ def _start_from_uniform(problem: Problem, rng: np.random.Generator) -> Problem:
         basis = whitening(rows, 1 / len(rows), tolerance=1e-9)
     except Collinear as found:
         raise verdicts.unidentified(problem.names(chosen), found.relation, constrained=True) from None
-    doubt = NoEstimateError(f"It has no meaning under {model.space.label}, where no dyad can change alone.")
+    doubt = NoEstimateError(f"Under {model.space.label}, no dyad can change alone.")
     return replace(problem, basis=basis, doubt=doubt)
 
 
@@ -139,9 +146,11 @@ def _regress(problem: Problem, theta: Floats, chosen: Flags) -> Regression:
     )
 
 
-def explained_regression(names: list[str], design: Design, offset: Floats) -> Regression:
+def explained_regression(
+    names: list[str], design: Design, offset: Floats, tilt: Floats | None = None
+) -> Regression:
     try:
-        return regress(design, offset)
+        return regress(design, offset, tilt)
     except Collinear as found:
         raise verdicts.unidentified(names, found.relation) from None
     except Separated as found:

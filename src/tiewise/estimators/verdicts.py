@@ -23,7 +23,8 @@ def unidentified(names: Sequence[str], relation: Floats, constrained: bool = Fal
             "Leave it out; levels= drops one level of a term."
         )
     factors = {k: -relation[k] / relation[last] for k in others}
-    total = " + ".join(names[k] if np.isclose(f, 1) else f"{f:.6g} * {names[k]}" for k, f in factors.items())
+    total = " + ".join(f"{f:.6g} * {names[k]}" for k, f in factors.items())
+    total = re.sub(r"(^|\+ )(-?)1 \* ", r"\1\2", total)
     return NoEstimateError(
         f"These terms are linearly dependent, so their effects are not identified. On {where}, up to a constant,\n"
         f"    {names[last]} = {total.replace('+ -', '- ')}\n"

@@ -6,24 +6,27 @@ from typing import Any, Literal
 import numpy as np
 
 from tiewise.arrays import Floats
-from tiewise.data.messages import check_choice
+from tiewise.data.messages import check_choice, warn
+from tiewise.data.network import Network
 from tiewise.data.storage import saved_as
 from tiewise.errors import DataError, listing
-from tiewise.estimators import bridge, exact, mcmle, pseudolikelihood
+from tiewise.estimators import bridge, contrastive, exact, mcmle, pseudolikelihood, targets
 from tiewise.estimators.likelihood import NetworkLikelihood
 from tiewise.estimators.screening import screen
 from tiewise.io import as_network
+from tiewise.model.evaluator import Evaluator
 from tiewise.model.model import Coefficients, Model, by_name
 from tiewise.options import check_between, check_count
 from tiewise.results import process
 from tiewise.results.exponential import Exponential
 from tiewise.results.fit import Fit
+from tiewise.results.record import Scale
 from tiewise.sampling.census import check_size
 from tiewise.sampling.runner import Runner, Seed, seed_sequence
 from tiewise.sampling.simulation import Simulation
 from tiewise.terms.reading import FormulaLike
 
-Estimator = Literal["MLE", "MPLE", "exact"]
+Estimator = Literal["MLE", "MPLE", "CD", "exact"]
 # The path from all coefficients at zero is too long to follow if networks there have more ties than this.
 MOST_TIES_AT_ZERO = 50_000
 
@@ -53,6 +56,7 @@ def ergm(
     constraints: FormulaLike | None = None,
     obs_constraints: FormulaLike | None = None,
     offset_coef: Coefficients | None = None,
+    target_stats: Coefficients | None = None,
     eval_loglik: bool = True,
     bridges: int | None = None,
     bridge_samplesize: int | None = None,
@@ -76,13 +80,17 @@ def ergm(
         Terms in the syntax of R's ergm, such as ``"edges + nodematch('Grade') + gwesp(0.5, fixed=TRUE)"``.
     estimate
         ``"MLE"`` is exact if the dyads are independent, and found by Monte Carlo otherwise. ``"MPLE"`` maximises
-        the pseudo-likelihood. ``"exact"`` sums over every network, for up to 30 free dyads.
+        the pseudo-likelihood. ``"CD"`` is contrastive divergence.
+        ``"exact"`` sums over every network, for up to 30 free dyads.
     constraints
         The networks that the model ranges over, such as ``"bd(maxout=4) + blocks('sex', levels2=2)"``.
     obs_constraints
         What was observed, if not every dyad: the data are taken to be all networks that also meet these.
     offset_coef
         The coefficients of the ``offset()`` terms, in order or by name.
+    target_stats
+        Fit to these statistics, in order or by name, instead of the ties of ``net``. The fit's network is then
+        one found by :func:`san`, and there is no log-likelihood.
     eval_loglik
         Whether to estimate a dependent model's log-likelihood, which AIC, BIC and :func:`compare` need.
     bridges, bridge_samplesize
@@ -129,42 +137,90 @@ def ergm(
     }
     check_count(**counts)
     model, root = Model.bind(as_network(net), formula, constraints, obs_constraints), seed_sequence(seed)
-    start = None if init is None else by_name(init, model.names, "init", partial=True)
-    screen_seed, chain_seed = root.spawn(2)
+    if target_stats is not None and estimate != "MLE":
+        raise DataError(f"estimate={estimate!r} needs an observed network. With target_stats=, use 'MLE'.")
     if estimate == "exact" and not model.independent:
         check_size(model.space)
-    every_dyad = model.independent or estimate == "MPLE"
+    start = None if init is None else by_name(init, model.names, "init", partial=True)
+    offsets, controls = (
+        _offsets(model, offset_coef),
+        mcmle.Controls(precision, samplesize or 0, max_iterations),
+    )
+    screen_seed, chain_seed = root.spawn(2)
+    scale: Scale = "true" if model.space.independent else "relative"
     with Runner(n_jobs, progress) as runner:
-        problem = screen(model, _offsets(model, offset_coef), np.random.default_rng(screen_seed), every_dyad)
-        if model.independent:
+        if target_stats is not None:
+            model, statistics = targets.stand_in(model, target_stats, offsets, chain_seed, runner)
+        problem = screen(
+            model, offsets, np.random.default_rng(screen_seed), model.independent or estimate == "MPLE"
+        )
+        likelihood = NetworkLikelihood(model.space, chain_seed, runner, interval)
+        if target_stats is not None:
+            found = targets.estimate(problem, statistics, start, likelihood, controls, runner)
+            method, scale = "MLE to target statistics", None
+        elif model.independent:
             found, method = pseudolikelihood.maximise(problem)[0], "exact MLE"
         elif estimate == "exact":
             found, method = exact.estimate(problem, start, runner), "exact MLE"
         elif estimate == "MPLE":
-            found, method = pseudolikelihood.estimate(problem, errors, chain_seed, runner), "MPLE"
+            found, method, scale = (
+                pseudolikelihood.estimate(problem, errors, chain_seed, runner),
+                "MPLE",
+                "pseudo",
+            )
+        elif estimate == "CD":
+            found = contrastive.estimate(problem, precision, chain_seed, runner)
+            method, scale = "contrastive divergence", None
         else:
-            likelihood = NetworkLikelihood(model.space, chain_seed, runner, interval)
-            controls = mcmle.Controls(precision, samplesize or 0, max_iterations)
             found, method = mcmle.estimate(problem, start, likelihood, controls, runner), "Monte Carlo MLE"
             if eval_loglik:
-                if not model.space.independent:
+                if scale == "relative":
                     likelihood = NetworkLikelihood(
                         model.space, chain_seed, runner, interval, MOST_TIES_AT_ZERO
                     )
                 found = bridge.with_loglik(found, problem, likelihood, runner, bridges, bridge_samplesize)
-    n_obs = model.space.n_observed
-    decided = np.isinf(problem.design.log_odds(model.at(problem.theta).coef))
     return Fit(
         process=Ergm(model),
         estimate=found,
         method=method,
-        likelihood="pseudo" if method == "MPLE" else "true" if model.space.independent else "relative",
-        n_obs=n_obs,
-        n_bic=n_obs - int(model.independent * problem.design.trials[decided].sum()),
+        likelihood=scale,
+        n_obs=model.space.n_observed,
+        n_bic=model.space.n_observed - problem.n_decided,
         infinite=problem.infinite,
         seed=int(root.entropy),  # type: ignore[arg-type]
         settings={"estimate": estimate, "errors": errors, "precision": precision, **counts},
     )
+
+
+def san(
+    net: Any,
+    formula: FormulaLike,
+    target_stats: Coefficients,
+    *,
+    constraints: FormulaLike | None = None,
+    offset_coef: Coefficients | None = None,
+    seed: Seed = None,
+    n_jobs: int | None = None,
+    progress: bool = True,
+) -> Network:
+    """Search by simulated annealing for a network on the nodes of ``net`` with given statistics.
+
+    ``target_stats`` has a value for each statistic that is not an offset, in order or by name. The nearest
+    network found is returned, with a warning if it misses a target by more than rounding.
+
+    >>> tw.summary_stats(san(mesa, "edges + triangle", [150, 20], seed=1), "edges + triangle").tolist()
+    [150.0, 20.0]
+    """
+    model = Model.bind(as_network(net), formula, constraints)
+    with Runner(n_jobs, progress) as runner:
+        model, wanted = targets.stand_in(
+            model, target_stats, _offsets(model, offset_coef), seed_sequence(seed), runner
+        )
+    reached = Evaluator(model.net, model.blocks).totals(model.net.ties)
+    rows = zip(model.names, reached, wanted, strict=True)
+    if misses := [f"{name} is {a:g} for {b:g}" for name, a, b in rows if abs(a - b) > 0.5 + 0.005 * abs(b)]:
+        warn(f"No network was found with these statistics. In the nearest, {listing(misses)}.")
+    return model.net
 
 
 def _offsets(model: Model, offset_coef: Coefficients | None) -> Floats:

@@ -15,6 +15,8 @@ from tiewise.estimators.estimate import Estimate
 from tiewise.options import check_between
 from tiewise.results.process import Process
 
+Scale = Literal["true", "pseudo", "relative"] | None
+
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Record:
@@ -38,7 +40,7 @@ class Record:
     process: Process
     estimate: Estimate
     method: str
-    likelihood: Literal["true", "pseudo", "relative"] | None
+    likelihood: Scale
     n_obs: int
     n_bic: int
     infinite: Mapping[str, str] = field(default_factory=dict)

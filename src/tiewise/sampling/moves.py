@@ -6,8 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tiewise.arrays import Floats
+from tiewise.data.network import Network
 from tiewise.engine.graph import IN, OUT
 from tiewise.engine.moves import Target, lifted_walk, sweep
+from tiewise.engine.proposals import CLOSURE, N_GUESSES, RECIPROCAL
 from tiewise.engine.swaps import RELOCATE, REVERSE, REWIRE, SWITCH, TRADE, Swaps, swap_walk
 from tiewise.model.space import Keeps, Space
 from tiewise.sampling.plan import Plan
@@ -26,6 +28,13 @@ class Move(NamedTuple):
     @property
     def keeps_queue(self) -> bool:
         return self.routine is not sweep
+
+
+def useful_guesses(net: Network) -> Floats:
+    """1 for each kind of guess that can give a dyad of this network."""
+    useful = np.ones(N_GUESSES)
+    useful[[CLOSURE, RECIPROCAL]] = net.bipartite is None, net.directed
+    return useful
 
 
 def choose_move(plan: Plan, target: Target, shares: Floats, n_ties: int) -> Move:

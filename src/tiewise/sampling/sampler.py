@@ -8,11 +8,11 @@ import numpy as np
 
 from tiewise.arrays import Floats, Ints
 from tiewise.data.network import Network
-from tiewise.engine.proposals import BY_ODDS, CLOSURE, N_GUESSES, RECIPROCAL
+from tiewise.engine.proposals import BY_ODDS, N_GUESSES
 from tiewise.engine.walker import TUNING
 from tiewise.model.space import Space
 from tiewise.sampling.chain import Chain, ChainTrouble, OutOfBounds, Stuck
-from tiewise.sampling.moves import Move, choose_move
+from tiewise.sampling.moves import Move, choose_move, useful_guesses
 from tiewise.sampling.plan import Plan
 from tiewise.sampling.runner import Runner
 from tiewise.sampling.sample import Sample
@@ -58,8 +58,7 @@ class Sampler:
         self.space, self.runner, self.most_ties, self.interval = space, runner, most_ties, interval
         self._seed = seed
         self._plan: Plan | None = None
-        self._useful = np.ones(N_GUESSES)
-        self._useful[[CLOSURE, RECIPROCAL]] = space.net.bipartite is None, space.net.directed
+        self._useful = useful_guesses(space.net)
         self._proven = np.arange(N_GUESSES) == BY_ODDS
         self._shares = 1.0 * self._proven
         self._penalty, self._queues_kept = 2.0, True
