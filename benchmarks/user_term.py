@@ -9,7 +9,7 @@ import time
 import tiewise as tw
 
 PROPOSALS = 3_000_000
-REPEATS = 5
+REPEATS = 9
 
 
 @tw.define_term(networks="directed")
@@ -30,11 +30,9 @@ def own_gwdegree(net, i, j, decay):
 
 @tw.define_term(networks="undirected")
 def own_gwesp(net, i, j, decay):
-    ratio, change, shared = 1 - math.exp(-decay), 0.0, 0
-    for k in net.neighbours(i):
-        if net.has_tie(j, k):
-            change += ratio**shared + ratio ** net.shared_partners(i, k) + ratio ** net.shared_partners(j, k)
-            shared += 1
+    ratio, change = 1 - math.exp(-decay), 0.0
+    for shared, k in enumerate(net.shared_neighbours(i, j)):
+        change += ratio**shared + ratio ** net.shared_partners(i, k) + ratio ** net.shared_partners(j, k)
     return change
 
 

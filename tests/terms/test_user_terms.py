@@ -48,6 +48,8 @@ def test_the_network_seen_lacks_the_tie_in_every_method():
                 total += math.cos(3 * a + b)
             for b in range(net.n_nodes()):
                 total += math.sin(a + 5 * b) * (net.has_tie(a, b) + 11 * net.shared_partners(a, b))
+                for k in net.shared_neighbours(a, b):
+                    total += math.sin(a + 5 * b) * math.sqrt(k)
         return total
 
     for net in (flo, monks, davis):
@@ -61,6 +63,7 @@ def test_the_network_seen_lacks_the_tie_in_every_method():
             a[i, j], a[j, i] = 0, a[j, i] * net.directed
             degrees = a.sum(1) + net.directed * a.sum(0) + 3 * a.sum(1) + 7 * a.sum(0)
             cells = a * np.cos(r + 2 * c) + a.T * np.cos(3 * r + c) + np.sin(r + 5 * c) * (a + 11 * a @ a)
+            cells += np.sin(r + 5 * c) * (a * np.sqrt(c) @ a)
             assert found[0] == pytest.approx(np.sin(r[:, 0]) @ degrees + cells.sum())
 
 

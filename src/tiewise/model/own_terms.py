@@ -188,8 +188,8 @@ def define_term(  # type: ignore[misc]
 
     The function takes ``(net, i, j)`` and returns what a tie from ``i`` to ``j`` would add to the statistic.
     ``net`` is the network without that tie, and has the methods ``has_tie(a, b)``, ``degree(a)``,
-    ``in_degree(a)``, ``out_degree(a)``, ``neighbours(a)``, ``in_neighbours(a)``, ``shared_partners(a, b)`` and
-    ``n_nodes()``. A function that never uses ``net`` is dyad-independent.
+    ``in_degree(a)``, ``out_degree(a)``, ``neighbours(a)``, ``in_neighbours(a)``, ``shared_partners(a, b)``,
+    ``shared_neighbours(a, b)`` and ``n_nodes()``. A function that never uses ``net`` is dyad-independent.
 
     Further parameters are the term's arguments. A number arrives as a float, unless the parameter is annotated
     ``int``; a node attribute as an array ``x[i]``, with text as codes from 0; and a dyadic covariate as ``x[i, j]``.

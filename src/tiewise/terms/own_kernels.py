@@ -18,13 +18,17 @@ from numba.extending import overload_method
 from tiewise.engine import graph as engine
 from tiewise.engine.graph import IN, OUT
 from tiewise.engine.jit import INTERPRETED, F, Graph, Kernel, Numbers, int64
+from tiewise.engine.pipeline import Pipeline
 from tiewise.engine.pointers import shift
 from tiewise.errors import FormulaError
+
+_OPTIONS = {"error_model": "numpy", "pipeline_class": Pipeline}
+_INLINED = {**_OPTIONS, "forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 
 
 def inline(function: F) -> F:
     """Unlike the engine's helpers, these have Numba's runtime, which arrays and exceptions need."""
-    return cast(F, numba.njit(forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)(function))
+    return cast(F, numba.njit(**_INLINED)(function))
 
 
 class Rest(NamedTuple):
@@ -75,6 +79,20 @@ class Rest(NamedTuple):
             count -= engine.is_neighbour(graph, a, OUT, of_b)
         return count
 
+    def shared_neighbours(self, a: int, b: int) -> Iterator[int]:
+        """The nodes that :meth:`shared_partners` counts. Counting first is quick, and often spares the search."""
+        left, place = self.shared_partners(a, b), 0
+        listed, of_a, of_b = (
+            engine.neighbours(self.graph, a, OUT),
+            _hidden(self, a, OUT),
+            _hidden(self, b, IN),
+        )
+        while left:
+            node, place = int64(listed[place]), place + 1
+            if engine.is_neighbour(self.graph, b, IN, node) & (node != of_a) & (node != of_b):
+                left -= 1
+                yield node
+
 
 @inline
 def _node(rest: Rest, node: int) -> int:
@@ -107,7 +125,7 @@ def _offer(name: str, method: Callable[..., Any]) -> None:
     def choose(*args: Any) -> Any:
         return method if args[0].instance_class is Rest else None
 
-    overload_method(numba.types.NamedTuple, name, strict=False, jit_options={"forceinline": True})(choose)
+    overload_method(numba.types.NamedTuple, name, strict=False, jit_options=_INLINED)(choose)
 
 
 for _name, _method in METHODS.items():
@@ -164,9 +182,7 @@ class OwnKernel(Kernel):
     """Calls ``change(rest, i, j, *arguments)``, and gives NaN where that raises. It is never cached on disk."""
 
     def __init__(self, change: Callable[..., Any], readers: Sequence[Callable[..., Any]]) -> None:
-        compiled = numba.njit(
-            boundscheck=True, error_model="numpy", forceinline=True, no_cpython_wrapper=True
-        )(change)
+        compiled = numba.njit(boundscheck=True, **_INLINED)(change)
         arguments: Callable[..., Any] = _no_arguments
         for place, read in enumerate(readers):
             arguments = _with_argument(arguments, place, read)
@@ -186,7 +202,7 @@ class OwnKernel(Kernel):
         if INTERPRETED:
             return self.function
         try:
-            return numba.cfunc(self._signature({}), error_model="numpy")(self.function)
+            return numba.cfunc(self._signature({}), **_OPTIONS)(self.function)
         except (NumbaError, UnsupportedBytecodeError) as error:
             raise FormulaError(_explained(str(error))) from error
 
