@@ -18,6 +18,7 @@ from tiewise.errors import (
 )
 from tiewise.families.checking import check_term
 from tiewise.families.ergm import ergm, san, simulate
+from tiewise.families.lolog import lolog, lolog_stats, simulate_lolog
 from tiewise.families.scripted import all_stats, apply_changes
 from tiewise.families.search import search_terms
 from tiewise.families.statistics import change_stats, summary_stats
@@ -53,6 +54,8 @@ __all__ = [
     "draw",
     "ergm",
     "load",
+    "lolog",
+    "lolog_stats",
     "mediation",
     "mixing_matrix",
     "read_network",
@@ -61,6 +64,7 @@ __all__ = [
     "san",
     "search_terms",
     "simulate",
+    "simulate_lolog",
     "summary_stats",
     "table",
     "terms",

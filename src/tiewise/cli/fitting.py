@@ -11,10 +11,11 @@ from tiewise.cli.inputs import split
 from tiewise.errors import DataError
 from tiewise.estimators.pseudolikelihood import Errors
 from tiewise.families.ergm import ergm
+from tiewise.families.lolog import lolog
 from tiewise.results.fit import Fit
 
 # A family joins here. Each field of `Fitting` is passed to its function by name, if the user gave it.
-FAMILIES: dict[str, Callable[..., Fit]] = {"ergm": ergm}
+FAMILIES: dict[str, Callable[..., Fit]] = {"ergm": ergm, "lolog": lolog}
 
 MODEL = Group("The model", sort_key=2)
 _CONTROL = Parameter(group=Group("Controls (the defaults adapt)", sort_key=4))
@@ -34,6 +35,10 @@ class Fitting:
         What the networks must keep, as in "bd(maxout=5)".
     estimate
         MLE (the default), MPLE, or exact for a tiny network.
+    order
+        For lolog: the node attribute by which nodes enter.
+    auxiliary
+        For lolog: a formula of further statistics to match.
     offset_coef
         The coefficients of the offset() terms, in order (-Inf,0.5) or by name (edges=-3).
     seed
@@ -66,6 +71,8 @@ class Fitting:
     model: Annotated[str, Parameter(help=f"The family: {', '.join(FAMILIES)}.")] = "ergm"
     constraints: str | None = None
     estimate: str | None = None
+    order: str | None = None
+    auxiliary: str | None = None
     offset_coef: _Coefficients = None
     seed: int | None = None
     errors: Annotated[Errors | None, _CONTROL] = None

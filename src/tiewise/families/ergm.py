@@ -143,7 +143,7 @@ def ergm(
         check_size(model.space)
     start = None if init is None else by_name(init, model.names, "init", partial=True)
     offsets, controls = (
-        _offsets(model, offset_coef),
+        given_offsets(model, offset_coef),
         mcmle.Controls(precision, samplesize or 0, max_iterations),
     )
     screen_seed, chain_seed = root.spawn(2)
@@ -214,7 +214,7 @@ def san(
     model = Model.bind(as_network(net), formula, constraints)
     with Runner(n_jobs, progress) as runner:
         model, wanted = targets.stand_in(
-            model, target_stats, _offsets(model, offset_coef), seed_sequence(seed), runner
+            model, target_stats, given_offsets(model, offset_coef), seed_sequence(seed), runner
         )
     reached = Evaluator(model.net, model.blocks).totals(model.net.ties)
     rows = zip(model.names, reached, wanted, strict=True)
@@ -223,7 +223,7 @@ def san(
     return model.net
 
 
-def _offsets(model: Model, offset_coef: Coefficients | None) -> Floats:
+def given_offsets(model: Model, offset_coef: Coefficients | None) -> Floats:
     names = [name for name, given in zip(model.names, model.offsets, strict=True) if given]
     if names and offset_coef is None:
         raise DataError(f"The formula has offsets. Give offset_coef= a value for {listing(names)}.")

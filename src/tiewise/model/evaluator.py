@@ -34,7 +34,7 @@ class Evaluator:
         self.net, self.blocks = net, blocks
         folded, self.classes = _choose_folded(net, blocks if fold else ())
         stepped = [block for block in blocks if block not in folded]
-        layout = Layout(stepped)
+        self.layout = layout = Layout(stepped)
         steps = np.array(layout.steps, np.int64).reshape(-1, STEP)
         steps[:, ADDRESS] = [kernel.address if kernel else 0 for kernel in layout.kernels]
         n_shown, n_stepped = sum(block.width for block in stepped), len(layout.empty)

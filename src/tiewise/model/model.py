@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -50,13 +50,18 @@ class Model:
         formula: FormulaLike,
         constraints: FormulaLike | None = None,
         observation: FormulaLike | None = None,
-    ) -> "Model":
-        terms = as_formula(formula)
+    ) -> Self:
+        terms = cls.read(formula)
         blocks = tuple(terms.blocks(net))
         if (count := sum(block.width for block in blocks)) > MOST_STATISTICS:
             raise FormulaError(f"The formula has {count:,} statistics; the limit is {MOST_STATISTICS:,}.")
         _check_domains(net, blocks)
         return cls(terms, blocks, constrained(net, constraints, observation))
+
+    @staticmethod
+    def read(formula: FormulaLike) -> Formula:
+        """In the vocabulary of this kind of model."""
+        return as_formula(formula)
 
     @property
     def net(self) -> Network:

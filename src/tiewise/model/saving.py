@@ -1,5 +1,6 @@
 """How a model is saved: as what it was bound from, with what shows that binding again gives the same model."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -32,6 +33,8 @@ def _parts(model: Model) -> dict[str, Any]:
 
 
 def _rebuild(
+    cls: type[Model],
+    /,
     network: Network,
     formula: FormulaLike,
     own_terms: list[str],
@@ -42,7 +45,7 @@ def _rebuild(
     observation: FormulaLike | None = None,
 ) -> Model:
     try:
-        model = Model.bind(network, formula, constraints, observation)
+        model = cls.bind(network, formula, constraints, observation)
     except FormulaError:
         require(own_terms)
         raise
@@ -62,4 +65,8 @@ def _changes(model: Model, names: list[str], observed: Floats, space: str) -> st
     return listing(f"{model.statistic_names[k]} was {observed[k]:g} and is now {now[k]:g}" for k in differing)
 
 
-register("model", Model, _parts, _rebuild)
+def register_model(name: str, cls: type[Model]) -> None:
+    register(name, cls, _parts, partial(_rebuild, cls))
+
+
+register_model("model", Model)

@@ -20,6 +20,7 @@ from tiewise.options import check_count
 from tiewise.results import traces
 from tiewise.sampling.runner import Runner, Seed, seed_sequence
 from tiewise.terms.reading import FormulaLike, as_formula
+from tiewise.terms.statistics import Statistics
 
 R = TypeVar("R")
 Output = Literal["network", "stats"]
@@ -59,6 +60,10 @@ class Process:
         burnin: int | None,
     ) -> Draws:
         raise NotImplementedError
+
+    def monitored(self, draws: Draws, blocks: Sequence[Statistics], count: int) -> Floats:
+        """The statistics of these blocks, one row a draw."""
+        return np.array(draws.observe(count, Evaluator(self.model.net, blocks, fold=True).totals))
 
     def obstacle(self, ability: Ability) -> str:
         """Why this family cannot do something, and what to do instead. It is empty if the family can."""
@@ -140,7 +145,7 @@ def simulate(
     if monitor is not None:
         if output == "network":
             raise DataError("monitor= adds statistics to the output, so it needs output='stats'.")
-        model = replace(model, blocks=model.blocks + Model.bind(model.net, monitor).blocks)
+        model = replace(model, blocks=model.blocks + model.bind(model.net, monitor).blocks)
     with Runner(n_jobs, progress) as runner:
         draws = process.draws(theta, seed_sequence(seed), runner, interval, burnin)
         if output == "network":
@@ -148,7 +153,7 @@ def simulate(
         if monitor is None and not any(block.curve for block in model.blocks):
             values = draws.statistics(nsim)
         else:
-            values = np.array(draws.observe(nsim, Evaluator(model.net, model.blocks, fold=True).totals))
+            values = process.monitored(draws, model.blocks, nsim)
     frame = model.listed(values)
     return frame.loc[
         :, ~frame.columns.duplicated() | (np.arange(frame.shape[1]) < len(process.model.statistic_names))

@@ -15,6 +15,8 @@ from tiewise.terms import (  # noqa: F401 (they register)
     differences,
     dyadic,
     homophily,
+    lolog_ratios,
+    lolog_spellings,
     mixing,
     neighbours,
     operators,

@@ -1,16 +1,18 @@
 """Terms to which each end of a tie adds something of its own: how active or popular a kind of node is."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import ClassVar
 
 import numpy as np
 
-from tiewise.arrays import Ints
+from tiewise.arrays import Floats, Ints
 from tiewise.data.network import Network
 from tiewise.engine.jit import Graph, Kernel, Numbers, common, int64
 from tiewise.terms.arguments import Attribute, Levels
 from tiewise.terms.attributes import categories, each_node, numbers, optional_categories
 from tiewise.terms.base import BIPARTITE, DIRECTED, SYMMETRIC, Term
+from tiewise.terms.ceilings import Ceiling
 from tiewise.terms.ends import BOTH, HEAD, TAIL, Ends
 from tiewise.terms.homophily import matching_ties
 from tiewise.terms.levels import with_old_spelling
@@ -38,6 +40,10 @@ def of_end_levels(names: Sequence[str], ends: Ends, codes: Ints) -> Statistics:
     return Statistics(names, Change(_end_levels, data), independent=True, keys=(codes,))
 
 
+def _end_values_bound(ends: Ends, values: Floats, coef: Floats, ceiling: Ceiling) -> None:
+    ceiling.by_node += coef[0] * np.outer(ends, values)
+
+
 class _Covariate(Term, keywords=["activity", "quantitative attribute"]):
     ends: ClassVar[Ends]
     attr: Attribute
@@ -46,7 +52,11 @@ class _Covariate(Term, keywords=["activity", "quantitative attribute"]):
         return [
             Statistics(
                 [f"{self.name}.{label}"],
-                Change(_end_values, np.concatenate([self.ends, values])),
+                Change(
+                    _end_values,
+                    np.concatenate([self.ends, values]),
+                    partial(_end_values_bound, self.ends, values),
+                ),
                 independent=True,
                 keys=(values,),
             )

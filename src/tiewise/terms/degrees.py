@@ -6,7 +6,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from tiewise.arrays import Ints
+from tiewise.arrays import Floats, Ints
 from tiewise.data.network import Network
 from tiewise.engine.graph import IN, OUT, is_directed
 from tiewise.engine.graph import degree as degree_of
@@ -16,6 +16,7 @@ from tiewise.errors import FormulaError
 from tiewise.terms.arguments import Attribute, Counts, Flag, Levels, Limits, check_width, vector
 from tiewise.terms.attributes import ALL_NODES, Factor, optional_categories
 from tiewise.terms.base import BIPARTITE, DIRECTED, SYMMETRIC, Term
+from tiewise.terms.ceilings import OF_HEAD, OF_TAIL, TOTAL, Ceiling
 from tiewise.terms.ends import BOTH, HEAD, TAIL, Ends
 from tiewise.terms.homophily import matching_ties
 from tiewise.terms.statistics import Change, Statistics
@@ -27,12 +28,22 @@ def of_degree(
 ) -> Statistics:
     """The sum of ``weights`` of degree over the nodes at ``ends``. With ``by``, each level has its own sums."""
     table = tabulated(weights, ends.most_degree(net))
+
+    def bound(coef: Floats, ceiling: Ceiling) -> None:
+        values = table @ coef.reshape(-1, table.shape[1]).T
+        # A node that has no level adds nothing.
+        values = values if by is None else np.pad(values, [(0, 0), (0, int((by.codes < 0).any()))])
+        if ends.tail:
+            ceiling.add_steps(OF_TAIL, OUT, values)
+        if ends.head:
+            ceiling.add_steps(OF_HEAD, IN, values)
+
     if by is None:
         sizes = np.array([len(net.ids[ends.nodes(net)])])
-        source = Change(of_degrees, table_data(table, *ends))
+        source = Change(of_degrees, table_data(table, *ends), bound)
     else:
         sizes = np.bincount(by.codes[ends.nodes(net)] + 1, minlength=len(by.levels) + 1)[1:]
-        source = Change(of_degrees_by_group, table_data(table, *ends, by.codes.astype(float)))
+        source = Change(of_degrees_by_group, table_data(table, *ends, by.codes.astype(float)), bound)
     empty, lower, upper = (np.outer(sizes, row).ravel() for row in (table[0], table.min(0), table.max(0)))
     return Statistics(names, source, empty, lower, upper, monotone=never_falls(table))
 
@@ -309,6 +320,10 @@ def _isolates(graph: Graph, i: int, j: int, tied: int, data: Numbers, out: Numbe
         out[0] -= degree_of(graph, node, OUT) + is_directed(graph) * degree_of(graph, node, IN) == tied
 
 
+def _isolates_bound(coef: Floats, ceiling: Ceiling) -> None:
+    ceiling.by_degree[[OF_TAIL, OF_HEAD], TOTAL, 0] -= coef[0]
+
+
 class isolates(Term, keywords=["degree"]):
     """The number of nodes without ties.
 
@@ -317,4 +332,10 @@ class isolates(Term, keywords=["degree"]):
     """
 
     def bind(self, net: Network) -> Statistics:
-        return Statistics(["isolates"], Change(_isolates), empty=net.n_nodes, lower=0, upper=net.n_nodes)
+        return Statistics(
+            ["isolates"],
+            Change(_isolates, bound=_isolates_bound),
+            empty=net.n_nodes,
+            lower=0,
+            upper=net.n_nodes,
+        )

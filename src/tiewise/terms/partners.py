@@ -6,6 +6,7 @@ from typing import Annotated, Any, ClassVar
 
 import numpy as np
 
+from tiewise.arrays import Floats
 from tiewise.data.network import Network
 from tiewise.engine.graph import IN, OUT, degree, has_tie, neighbours
 from tiewise.engine.jit import Graph, Kernel, Numbers, inline, int64, outline
@@ -22,6 +23,7 @@ from tiewise.engine.tables import (
 from tiewise.formula.tree import spell
 from tiewise.terms.arguments import Count, Counts, one_of, vector
 from tiewise.terms.base import BIPARTITE, ONE_MODE, Term
+from tiewise.terms.ceilings import OF_HEAD, OF_TAIL, Ceiling, steepest_rise
 from tiewise.terms.degrees import observed_degrees
 from tiewise.terms.ends import BOTH, HEAD, TAIL, Ends
 from tiewise.terms.geometric import DECAY, _Geometric, listed_counts
@@ -70,6 +72,19 @@ def _of_mutual_partners(graph: Graph, i: int, j: int, tied: int, data: Numbers, 
                     add_step(data, _mutual_partners(graph, own, other) - tied, share, out)
 
 
+def _partners_bound(
+    table: Floats, pairs: str, sides: tuple[int, int], coef: Floats, ceiling: Ceiling
+) -> None:
+    with_tie, without = _SHARES[pairs]
+    on_ties = (with_tie - without) * (table @ coef)
+    ceiling.add_constant(on_ties[0])
+    # A two-path between the ends gives a partner to the new tie, and to at most each of its own two ties.
+    ceiling.per_path += 3 * steepest_rise(on_ties)
+    for side, other_side in (sides, sides[::-1]):
+        partner = OF_HEAD if side == OUT else OF_TAIL
+        ceiling.by_degree[partner, 1 - other_side] += without * steepest_rise(table @ coef) * ceiling.degrees
+
+
 def of_partners(
     net: Network, pairs: str, orientation: str, names: Sequence[str], weights: Weights
 ) -> Statistics:
@@ -79,7 +94,9 @@ def of_partners(
     if net.directed and orientation == "RTP":
         source = Change(_of_mutual_partners, table_data(table, OUT, IN, np.array(_SHARES[pairs], float)))
     else:
-        source = Change(_KERNELS[pairs], table_data(table, *_SIDES[orientation if net.directed else "OTP"]))
+        sides = _SIDES[orientation if net.directed else "OTP"]
+        bound = partial(_partners_bound, table, pairs, sides)
+        source = Change(_KERNELS[pairs], table_data(table, *sides), bound)
     return Statistics(
         names,
         source,

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from tiewise.arrays import Floats
 from tiewise.data.network import Network
 from tiewise.engine.graph import (
     IN,
@@ -22,6 +23,7 @@ from tiewise.engine.jit import Combiner, Graph, Kernel, Numbers, common, inline,
 from tiewise.errors import FormulaError
 from tiewise.terms.arguments import Counts, Flag, Levels, vector
 from tiewise.terms.base import DIRECTED, SYMMETRIC, Term
+from tiewise.terms.ceilings import OF_HEAD, OF_TAIL, Ceiling
 from tiewise.terms.degrees import observed_degrees, of_degree
 from tiewise.terms.ends import BOTH, HEAD, TAIL
 from tiewise.terms.levels import choose, with_old_spelling
@@ -39,8 +41,12 @@ def _two_paths(graph: Graph, i: int, j: int, tied: int, data: Numbers, out: Numb
     out[0] = degree(graph, i, IN) + degree(graph, j, OUT) - 2 * has_tie(graph, j, i)
 
 
+def _two_paths_bound(coef: Floats, ceiling: Ceiling) -> None:
+    ceiling.by_degree[[OF_TAIL, OF_HEAD], [IN, OUT]] += coef[0] * ceiling.degrees
+
+
 def two_paths(name: str) -> Statistics:
-    return Statistics([name], Change(_two_paths), lower=0, monotone=True)
+    return Statistics([name], Change(_two_paths, bound=_two_paths_bound), lower=0, monotone=True)
 
 
 class twopath(Term, keywords=["triad", "degree"]):

@@ -27,7 +27,8 @@ def _pair_state(graph: Graph, i: int, j: int, tied: int, data: Numbers, out: Num
 
 def of_pairs(net: Network, name: str, one_way: bool, both_ways: bool) -> Statistics:
     """The number of pairs that are tied one way, both ways, or either."""
-    source = Change(_pair_state, np.array([one_way, both_ways - one_way], float))
+    data = np.array([one_way, both_ways - one_way], float)
+    source = Change(_pair_state, data, lambda coef, ceiling: ceiling.add_constant(one_way * coef[0]))
     return Statistics([name], source, lower=0, upper=net.n_dyads / 2, monotone=both_ways)
 
 

@@ -8,14 +8,19 @@ import numpy as np
 
 from tiewise.arrays import Floats, Ints
 from tiewise.engine.jit import Combiner, Kernel
+from tiewise.terms.ceilings import Bound
 
 
 @dataclass(frozen=True, eq=False)
 class Change:
-    """Changes come from a kernel, which is handed ``data``."""
+    """Changes come from a kernel, which is handed ``data``.
+
+    A dependent term may declare a ``bound``. Without one, a growing network has to visit every dyad.
+    """
 
     kernel: Kernel
     data: Floats = field(default_factory=lambda: np.zeros(0))
+    bound: Bound | None = None
 
 
 @dataclass(frozen=True, eq=False)

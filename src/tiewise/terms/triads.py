@@ -4,12 +4,14 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from tiewise.arrays import Floats
 from tiewise.data.network import Network
 from tiewise.engine.graph import IN, OUT, count_shared, is_directed
 from tiewise.engine.jit import Combiner, Graph, Kernel, Numbers, common, int64
 from tiewise.errors import DataError
 from tiewise.terms.arguments import Attribute, Flag, Levels, Text
 from tiewise.terms.base import DIRECTED, ONE_MODE, UNDIRECTED, Term
+from tiewise.terms.ceilings import Ceiling
 from tiewise.terms.dyadic import dyadic_covariate, of_matrix
 from tiewise.terms.homophily import _Within, matched_factor, within
 from tiewise.terms.partners import of_partners
@@ -30,8 +32,13 @@ def _triples(graph: Graph, i: int, j: int, tied: int, data: Numbers, out: Number
         out[0] += count_shared(graph, i, IN, j, OUT)
 
 
+def _triples_bound(coef: Floats, ceiling: Ceiling) -> None:
+    ceiling.per_path += max(coef[0], 0)
+
+
 def triples(name: str, transitive: bool = True, cyclic: bool = True) -> Statistics:
-    return Statistics([name], Change(_triples, np.array([transitive, cyclic], float)), lower=0, monotone=True)
+    source = Change(_triples, np.array([transitive, cyclic], float), _triples_bound)
+    return Statistics([name], source, lower=0, monotone=True)
 
 
 class _Triples(_Within, keywords=["triad", "closure"]):
