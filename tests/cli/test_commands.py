@@ -58,6 +58,14 @@ def test_the_estimator_and_its_errors(run):
     assert (facts["method"], facts["settings"]["errors"]) == ("MPLE", "hessian")
 
 
+def test_constraints(run):
+    facts = json.loads(
+        run("fit flobusiness --formula edges --constraints \"Dyads(fix=~edgecov('flomarriage'))\" --json").out
+    )
+    assert facts["n_obs"] == 100
+    assert facts["coefficients"][0]["coef"] == pytest.approx(math.log(7 / 93))
+
+
 def test_a_report(run):
     assert run("fit flomarriage --formula edges --report r.html --seed 1").status == 0
     assert "-1.609" in Path("r.html").read_text("utf-8")

@@ -14,6 +14,7 @@ import tiewise as tw
 from tiewise import terms as t
 from tiewise.data import storage
 from tiewise.formula.values import BySize, I
+from tiewise.model.constraints import CONSTRAINTS
 from tiewise.results.process import Process
 from tiewise.terms.base import TERMS, Term
 from tiewise.terms.reading import as_formula
@@ -55,6 +56,10 @@ def assert_survives(fit, path):
         (flo, "edges + nodematch('wealth')", {}),
         (flo, "edges + Parametrise(~nodecov('wealth'), 'b', function(x) x / 100)", {}),
         (davis, "edges", {}),
+        (monks, "edges + mutual", {"constraints": "bd(maxout=6)", "eval_loglik": False}),
+        (monks, "mutual", {"constraints": "~ . + odegrees", "eval_loglik": False}),
+        (flo, "edges", {"constraints": CONSTRAINTS["fixallbut"](business)}),
+        (flo, "edges", {"obs_constraints": "Dyads(~edgecov('flobusiness'))"}),
         (tw.Network.from_edges(flo.edges, flo.nodes, False, missing=[(1, 2), (3, 4)]), "edges", {}),
     ],
 )

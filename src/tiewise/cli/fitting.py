@@ -33,6 +33,8 @@ class Fitting:
         Terms in the syntax of R's ergm (see: tiewise terms).
     constraints
         What the networks must keep, as in "bd(maxout=5)".
+    obs_constraints
+        What was observed, if not every dyad.
     estimate
         MLE (the default), MPLE, or exact for a tiny network.
     order
@@ -70,6 +72,7 @@ class Fitting:
     formula: str
     model: Annotated[str, Parameter(help=f"The family: {', '.join(FAMILIES)}.")] = "ergm"
     constraints: str | None = None
+    obs_constraints: str | None = None
     estimate: str | None = None
     order: str | None = None
     auxiliary: str | None = None

@@ -9,6 +9,7 @@ import pandas as pd
 from tiewise.arrays import Ints
 from tiewise.data.frames import as_pandas, is_frame
 from tiewise.data.ids import as_index, locate
+from tiewise.data.limits import check_node_count
 from tiewise.data.messages import shown, shown_all
 from tiewise.errors import DataError
 
@@ -45,6 +46,8 @@ def as_matrix(source: Any, what: str) -> Matrix:
         return source
     if is_frame(source):
         return _from_frame(as_pandas(source, what), what)
+    if is_sparse(source):
+        check_node_count(max(source.shape), what)
     try:
         values = source.tocsr() if is_sparse(source) else _numbers(source)
     except (TypeError, ValueError) as error:

@@ -109,7 +109,7 @@ def _decompressed(content: bytes, name: str) -> bytes:
     if opener is None:
         return content
     with opener(BytesIO(content)) as stream:
-        while stream.read(1 << 24):
+        while stream.read(1 << 18):
             check_unpacked_size(stream.tell(), name)
         stream.seek(0)
         return bytes(stream.read())

@@ -23,7 +23,7 @@ def _parts(model: Model) -> dict[str, Any]:
     return {
         "network": model.net,
         "formula": as_given(model.formula),
-        "own_terms": own_terms(model.formula),
+        "own_terms": own_terms(model.formula + model.space.constraints),
         "names": model.names,
         "observed": _observed(model),
         "space": model.space.label,

@@ -40,7 +40,8 @@ def tabulated(weights: Weights, most: int) -> Floats:
         width = weights(np.arange(1)).shape[1]
         if most * width > MOST_WEIGHTS:
             raise FormulaError(
-                f"{width:,} statistics are too many for a network of this size. Ask for fewer."
+                f"{width:,} statistics are too many for a network of this size: the limit is "
+                f"{MOST_WEIGHTS:,} weights. Ask for fewer."
             )
         table = np.asarray(weights(np.arange(most + 1)), float)
     if not (np.abs(table) < 1e290).all():
