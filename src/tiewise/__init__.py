@@ -19,6 +19,8 @@ from tiewise.errors import (
 from tiewise.families.checking import check_term
 from tiewise.families.ergm import ergm, san, simulate
 from tiewise.families.lolog import lolog, lolog_stats, simulate_lolog
+from tiewise.families.nulls import null_test
+from tiewise.families.resuming import resume
 from tiewise.families.scripted import all_stats, apply_changes
 from tiewise.families.search import search_terms
 from tiewise.families.statistics import change_stats, summary_stats
@@ -28,6 +30,7 @@ from tiewise.model.own_terms import define_term
 from tiewise.results.comparison import compare
 from tiewise.results.contrasts import mediation
 from tiewise.results.fit import Fit
+from tiewise.results.holdout import hope
 from tiewise.results.tables import table
 
 __all__ = [
@@ -53,14 +56,17 @@ __all__ = [
     "describe",
     "draw",
     "ergm",
+    "hope",
     "load",
     "lolog",
     "lolog_stats",
     "mediation",
     "mixing_matrix",
+    "null_test",
     "read_network",
     "read_panel",
     "read_table",
+    "resume",
     "san",
     "search_terms",
     "simulate",

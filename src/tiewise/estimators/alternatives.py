@@ -24,7 +24,8 @@ def alternatives(model: Model, runaway: str) -> str:
     terms, net = list(model.formula), model.net
     written = [*map(repr, terms)]
     damped = list(dict.fromkeys(_damped(term, net, runaway) for term in terms))
-    options = f", constraints={json.dumps(model.space.label)}" if model.space.label else ""
+    constraints = repr(model.space.constraints)
+    options = f", constraints={json.dumps(constraints)}" if constraints else ""
     options += ", offset_coef=offset_coef" * bool(model.offsets.any())
     calls = {
         "each further partner or tie counts for less": _call("ergm", damped, options) * (damped != written),

@@ -20,7 +20,7 @@ MOST_RHAT, LEAST_ESS = 1.05, 100
 # Tests here are repeated with every fit, so a false alarm should be rare.
 ALARM = 0.001
 # In standard deviations: a simulated mean this near the data is as good as on it, and this far is another regime.
-NEGLIGIBLE, ANOTHER_REGIME = 0.1, 4.0
+NEGLIGIBLE, ANOTHER_REGIME = 0.25, 4.0
 FEW_TIES = 5
 
 
@@ -108,8 +108,11 @@ def moments(fit: Record, frame: pd.DataFrame, test: tuple[float, int, float]) ->
         return Check(
             name, "", f"The estimate is exact, so expected statistics equal the observed ones ({result})."
         )
-    if p >= ALARM or ratios.max() < NEGLIGIBLE:
+    if p >= ALARM:
         return Check(name, "", f"Simulated statistics centre on the observed ones ({result}).")
+    if ratios.max() < NEGLIGIBLE:
+        gap = f"at most {ratios.max():.2f} standard deviations from the observed ones"
+        return Check(name, "", f"Simulated means are {gap}: detectable ({result}), but too little to matter.")
     remedy = "Go on from this estimate with init=fit.coef and a smaller precision=."
     if fit.likelihood == "pseudo":
         remedy = "A pseudo-likelihood estimate does not promise that they do. Maximum likelihood does."

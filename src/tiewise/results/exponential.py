@@ -24,6 +24,16 @@ class Exponential(Process):
     """
 
     def obstacle(self, ability: Ability) -> str:
+        space = self.model.space
+        if ability == "conditionals" and not space.independent:
+            return (
+                f"Under the constraints {space.label}, a tie cannot always change on its own, so it has no "
+                "probability given the rest of the network. predict() simulates tie probabilities instead."
+            )
+        if ability == "refit" and type(self).refit is Process.refit:
+            return super().obstacle(ability)
+        if ability == "refit" and (space.keeps or space.observation):
+            return f"Under the constraints {space.label}, dyads cannot be held out. Compare by gof() instead."
         return ""
 
     def likelihood(self, seed: np.random.SeedSequence, runner: Runner) -> Likelihood:
@@ -33,9 +43,9 @@ class Exponential(Process):
         return Sampler(self.model.space, seed, runner, ties_allowed(self.model.net))
 
     def imputations(self, theta: Floats, seed: np.random.SeedSequence, runner: Runner) -> Draws:
-        """Networks in which only the unobserved dyads change."""
+        """Networks in which only what was not observed changes."""
         space = self.model.space
-        given = replace(self, model=replace(self.model, space=space.only(space.unobserved)))
+        given = replace(self, model=replace(self.model, space=space.given or space.only(space.unobserved)))
         return given.draws(theta, seed, runner, None, None)
 
     def observations(
@@ -46,7 +56,7 @@ class Exponential(Process):
         seed: np.random.SeedSequence,
         runner: Runner,
     ) -> list[R]:
-        if not len(self.model.space.unobserved):
+        if self.model.space.given is None:
             return super().observations(theta, count, look, seed, runner)
         return self.imputations(theta, seed, runner).observe(count, look)
 

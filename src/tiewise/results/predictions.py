@@ -76,13 +76,15 @@ def _probabilities(fit: Record, rows: Rows, level: float | None) -> Floats:
     )
 
 
-def simulated(fit: Record, dyads: Ints, draws: Draws, nsim: int) -> Floats:
+def simulated(
+    fit: Record, dyads: Ints, draws: Draws, nsim: int, most_smoothed: float = MOST_SMOOTHED
+) -> Floats:
     """The share of draws that hold each dyad's tie."""
     check_count(nsim=nsim)
     net, process = fit.network, fit.process
     keys, inverse = np.unique(net.keys(dyads), return_inverse=True)
     pairs = np.column_stack(np.divmod(keys, net.n_nodes))
-    smooth = not process.obstacle("conditionals") and len(keys) * nsim <= MOST_SMOOTHED
+    smooth = not process.obstacle("conditionals") and len(keys) * nsim <= most_smoothed
     conditionals = Conditionals(fit) if smooth else None
     free = np.flatnonzero(process.model.space.is_free(pairs)) if smooth else np.zeros(0, int)
     sums, lock = np.zeros(len(keys) + 1, np.int64), threading.Lock()

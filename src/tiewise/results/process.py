@@ -1,6 +1,6 @@
 """What a fit asks of its family. Every method of a fit is written against this."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Literal, Protocol, TypeVar
 
@@ -25,7 +25,7 @@ from tiewise.terms.statistics import Statistics
 R = TypeVar("R")
 Output = Literal["network", "stats"]
 # "conditionals" are tie probabilities given the rest of the network, and every effect that is built on them.
-Ability = Literal["gof", "diagnostics", "predict", "conditionals"]
+Ability = Literal["gof", "diagnostics", "predict", "conditionals", "refit"]
 
 
 class Draws(Protocol):
@@ -72,6 +72,8 @@ class Process:
                 f"In a {self.family}, a tie's probability given the rest of the network has no closed form. "
                 "predict() simulates tie probabilities instead."
             )
+        if ability == "refit":
+            return f"A {self.family} cannot be fitted with dyads held out. Compare models by gof() instead."
         return ""
 
     def require(self, ability: Ability) -> None:
@@ -119,6 +121,10 @@ class Process:
         given = self.observations(theta, size, look, given_seed, runner)
         trace = traces.of_independent(panel.labels or [], np.array(free), np.array(given))
         return trace.estimated(self.model, theta)
+
+    def refit(self, net: Network, theta: Floats, settings: Mapping[str, Any], seed: int, n_jobs: int) -> Any:
+        """The same model fitted from ``theta`` to a network with more dyads unobserved, for prediction only."""
+        raise NotImplementedError
 
     def penalty(self, theta: Floats) -> Callable[[Floats], Floats] | None:
         """What the log-weight of a network loses, if anything, as a function of rows of its statistics."""

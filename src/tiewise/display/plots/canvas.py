@@ -6,9 +6,11 @@ import warnings
 from typing import Any
 
 import matplotlib
+import numpy as np
 from matplotlib.figure import Figure as BaseFigure
 from matplotlib.ticker import FuncFormatter
 
+from tiewise.arrays import Floats
 from tiewise.display import text
 from tiewise.display.tables import one_line
 
@@ -95,3 +97,12 @@ def legend_below(figure: Figure, entries: dict[str, Any], title: str | None = No
     )
     if title:
         legend.set_title(literal(title))
+
+
+def bins(values: Floats) -> Floats:
+    """Bins of a whole width for counts, which would otherwise alternate between full and empty."""
+    low, span = values.min(), np.ptp(values)
+    if np.allclose(values - low, np.round(values - low), rtol=0, atol=1e-7):
+        width = max(1, round(span / 25))
+        return np.arange(low - 0.5, low + span + width, width)
+    return np.linspace(low, low + span, 26)

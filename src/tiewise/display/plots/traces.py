@@ -26,7 +26,9 @@ def plot(names: Sequence[str], deviations: Floats) -> Figure:
             trace.plot(shown + 1, values[shown], color=colour, linewidth=0.6, alpha=0.85)
             entries[f"Chain {chain + 1}"] = Line2D([], [], color=colour)
         values = deviations[:, :, k].ravel()
-        density.hist(values, _bins(values), orientation="horizontal", color=INNER, histtype="stepfilled")
+        density.hist(
+            values, canvas.bins(values), orientation="horizontal", color=INNER, histtype="stepfilled"
+        )
         density.set_axis_off()
         trace.margins(x=0)
         for axes in (trace, density):
@@ -34,12 +36,3 @@ def plot(names: Sequence[str], deviations: Floats) -> Figure:
     figure.supylabel("Simulated minus observed", fontsize=10)
     canvas.legend_below(figure, {**entries, "Observed": Line2D([], [], color="black", linestyle="--")})
     return figure
-
-
-def _bins(values: Floats) -> Floats:
-    """Bins of a whole width for counts, which would otherwise alternate between full and empty."""
-    low, span = values.min(), np.ptp(values)
-    if np.allclose(values - low, np.round(values - low), rtol=0, atol=1e-7):
-        width = max(1, round(span / 25))
-        return np.arange(low - 0.5, low + span + width, width)
-    return np.linspace(low, low + span, 26)

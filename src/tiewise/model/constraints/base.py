@@ -39,13 +39,13 @@ def constrained(
         if (known.keeps, known.bounds) == (space.keeps, space.bounds):
             dyads = all_dyads(net) if known.candidates is None else known.candidates
             return constrained(net.with_unobserved(dyads[known.is_free(dyads)]), constraints)
-        space = replace(space, observation=_reachable(known))
+        space = replace(space, observation=reachable(known))
     if space.keeps and len(space.unobserved):
         raise DataError(
             f"The constraints {space.label} keep counts of ties, but with {len(space.unobserved):,} dyads unobserved "
             "those counts are not known. Use bd(...) to bound degrees, or leave out the nodes concerned."
         )
-    return _reachable(space)
+    return reachable(space)
 
 
 def _restricted(space: Space, constraints: FormulaLike | None) -> Space:
@@ -58,7 +58,7 @@ def _restricted(space: Space, constraints: FormulaLike | None) -> Space:
     return replace(space, constraints=Formula(tuple(term for term in terms if not isinstance(term, _none))))
 
 
-def _reachable(space: Space) -> Space:
+def reachable(space: Space) -> Space:
     """The same networks, stated so that the sampler's moves are known to reach them all, or else a refusal."""
     keeps, both = space.keeps, Keeps.OUT_DEGREES | Keeps.IN_DEGREES
     safe = (Keeps.NOTHING, Keeps.EDGES, Keeps.OUT_DEGREES, Keeps.IN_DEGREES, *[both] * space.in_blocks)
