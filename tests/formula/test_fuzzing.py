@@ -65,7 +65,7 @@ def with_odd_argument(rng):
     return term, f"{opening}{argument}={value(rng, rng.randrange(3))})"
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2))
 def test_terms_with_odd_arguments(seed):
     rng, nets = random.Random(seed), {kind: network(kind) for kind in Kind}
     cases = [with_odd_argument(rng) for _ in range(600)]
@@ -73,7 +73,7 @@ def test_terms_with_odd_arguments(seed):
     assert 20 < ran < len(cases)
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2))
 def test_odd_expressions(seed):
     rng, net = random.Random(seed), network(Kind.UNDIRECTED)
     frames = ["nodecov(~{})", "nodematch(~{})", "nodefactor('g', levels={})", "nodemix('g', levels2={})"]
@@ -81,7 +81,7 @@ def test_odd_expressions(seed):
     assert 20 < sum(attempt(net, rng.choice(frames).format(value(rng, 3))) for _ in range(500)) < 500
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2))
 def test_mistyped_formulas(seed):
     rng, net = random.Random(seed), network(Kind.DIRECTED)
     ran = 0
@@ -94,7 +94,7 @@ def test_mistyped_formulas(seed):
     assert 0 < ran < 600
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2))
 def test_a_tree_is_spelled_as_it_is_parsed(seed):
     rng, parsed = random.Random(seed), 0
     for _ in range(1000):

@@ -235,7 +235,7 @@ def _polynomial(x: Any, degree: int = 1, raw: bool = False) -> Any:
 def _factor(x: Any, levels: Any = None, labels: Any = None) -> Any:
     if levels is None:
         levels = sorted(pd.Series(np.ravel(x)).dropna().unique(), key=collation_key)
-    known = pd.Index(np.ravel(_as_text(levels)))
+    known = pd.CategoricalDtype(np.ravel(_as_text(levels))).categories
     codes = known.get_indexer(np.ravel(_as_text(x)))
     return pd.Categorical.from_codes(codes, np.ravel(levels if labels is None else labels))
 
