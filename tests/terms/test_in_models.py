@@ -8,6 +8,8 @@ import pytest
 from scipy.special import softmax
 
 import tiewise as tw
+from tiewise.model.evaluator import Evaluator
+from tiewise.terms.reading import as_formula
 
 NODES = pd.DataFrame({"id": range(5), "g": list("aaabb")})
 
@@ -16,8 +18,8 @@ def test_draws_match_enumeration():
     net = tw.Network.from_edges([(0, 1)], NODES, directed=False)
     formula = "edges + degcor + tripercent + triangle('g') + cycle(4) + degree(1, 'g', TRUE) + isolatededges"
     coef, dyads = np.array([-0.3, 0.8, 0.01, 0.5, -0.3, 0.4, 0.5]), np.array([*combinations(range(5), 2)])
-    networks = (net.with_ties(dyads[(code >> np.arange(10)) % 2 == 1]) for code in range(1024))
-    table = np.array([tw.summary_stats(each, formula) for each in networks])
+    evaluator = Evaluator(net, as_formula(formula).blocks(net))
+    table = np.array([evaluator.totals(dyads[(code >> np.arange(10)) % 2 == 1]) for code in range(1024)])
     chances = softmax(table @ coef)
     errors = np.sqrt((chances @ table**2 - (chances @ table) ** 2) / 4000)
     draws = tw.simulate(net, formula, coef, nsim=4000, output="stats", interval=200, seed=1)

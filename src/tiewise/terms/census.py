@@ -11,7 +11,16 @@ import numpy as np
 
 from tiewise.arrays import Ints
 from tiewise.data.network import Network
-from tiewise.engine.graph import OUT, count_shared, degree, has_tie, is_directed, n_nodes, neighbours
+from tiewise.engine.graph import (
+    OUT,
+    count_shared,
+    degree,
+    has_tie,
+    is_directed,
+    n_nodes,
+    neighbours,
+    scratch_space,
+)
 from tiewise.engine.jit import Graph, Kernel, Numbers, inline, int64
 from tiewise.errors import FormulaError
 from tiewise.terms.arguments import Levels, vector
@@ -72,17 +81,19 @@ def _triad_types(graph: Graph, i: int, j: int, tied: int, data: Numbers, out: Nu
         _move(data, 2, 3, shared, out)
         return
     back = 16 * has_tie(graph, j, i)
-    for bit in range(4):
-        node, side = (i if bit < 2 else j), bit & 1
-        listed = neighbours(graph, node, side)
-        for place in range(degree(graph, node, side)):
-            k = int64(listed[place])
-            code = has_tie(graph, i, k) + 2 * has_tie(graph, k, i)
-            code += 4 * has_tie(graph, j, k) + 8 * has_tie(graph, k, j)
-            # A node may be on several of the four lists, and counts on the first.
-            if k != i and k != j and code & ((1 << bit) - 1) == 0:
-                _move(data, back + code, back + code + 32, 1, out)
-                apart -= 1
+    # Three sweeps of the four lists need no searching: clear each node's code, build it, and then use it once.
+    codes = scratch_space(graph)
+    for sweep in range(3):
+        codes[i] = codes[j] = 0
+        for bit in range(4):
+            node, side = (i if bit < 2 else j), bit & 1
+            listed = neighbours(graph, node, side)
+            for place in range(degree(graph, node, side)):
+                k = listed[place]
+                if sweep == 2 and codes[k]:
+                    _move(data, back + codes[k], back + codes[k] + 32, 1, out)
+                    apart -= 1
+                codes[k] = codes[k] | 1 << bit if sweep == 1 else 0
     _move(data, back, back + 32, apart, out)
 
 
