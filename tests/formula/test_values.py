@@ -22,6 +22,7 @@ VALUES = {
     "c(1, NA, 3) > 2": [0, NA, 1],
     "c(NA, NA) & c(TRUE, FALSE)": [NA, 0],
     "c(NA, NA) | c(TRUE, FALSE)": [1, NA],
+    "c('apple', 'Cherry') < 'banana'": [True, False],
     "c(1, 'a')": ["1", "a"],
     "[1, 2L, 3e0]": [1, 2, 3],
     "range(1, 6, 2)": [1, 3, 5],

@@ -164,9 +164,12 @@ def _scale(x: Any, center: bool = True, scale: bool = True) -> Any:
 
 
 def _comparable(a: Any, b: Any) -> tuple[Any, Any]:
-    if any(np.asarray(side).dtype.kind in "OUS" for side in (a, b)):
-        return _as_text(a), _as_text(b)
-    return a, b
+    """If either side is text, both become their places in the order of text."""
+    if not any(np.asarray(side).dtype.kind in "OUS" for side in (a, b)):
+        return a, b
+    a, b = _as_text(a), _as_text(b)
+    order = pd.Index(sorted({*a.flat, *b.flat}, key=collation_key), dtype=object)
+    return order.get_indexer(a.ravel()).reshape(a.shape), order.get_indexer(b.ravel()).reshape(b.shape)
 
 
 def _comparison(operation: Any) -> Callable[..., Any]:
