@@ -79,7 +79,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cases", nargs="+", default=[*CASES], choices=CASES)
     parser.add_argument("--repeats", type=int, default=3)
-    parser.add_argument("--patience", type=float, default=5, help="seconds of one ergmx run that end the doubling")
+    parser.add_argument(
+        "--patience", type=float, default=5, help="seconds of one ergmx run that end the doubling"
+    )
     arguments = parser.parse_args()
     with_peer = importlib.util.find_spec("ergmx") is not None
     if not with_peer:

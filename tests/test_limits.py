@@ -62,6 +62,9 @@ def projection(_):
 
 # The start of the manual's row, the figure in it, and what passes that figure.
 CASES = [
+    ("Nodes of a drawing", "20,000", lambda _: tw.draw(ring(100_000))),
+    ("Ties of a drawing", "200,000", lambda _: tw.draw(complete(450))),
+    ("Dyads of a network in", "5,000,000", lambda _: tw.hope(tw.ergm(ring(16_000), "edges"))),
     ("Nodes that", "10,000,000", read("a.net", lambda: b"*Vertices 10000001\n*Arcs\n1 2\n")),
     ("Nodes that", "10,000,000", lambda _: tw.read_network(sparse.coo_array((10**9, 10**9)), directed=True)),
     ("Cells of a full", "250,000,000", read("a.dl", lambda: b"dl n=16000 data:\n0\n")),

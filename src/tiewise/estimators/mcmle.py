@@ -9,6 +9,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from tiewise.arrays import Flags, Floats
 from tiewise.estimators import verdicts
@@ -110,6 +111,7 @@ class _Search:
             if point.distance < last.distance - 0.3 * self.radius:
                 self.radius *= 1.6
         self.path.append(point)
+        self.runner.reached = pd.Series(point.theta, self.problem.model.names)
         return True
 
     def _set_back(self, theta: Floats, trouble: ChainTrouble) -> None:

@@ -88,7 +88,7 @@ def failure(
     table = pd.DataFrame({"observed": observed, "simulated": simulated}, index=names)
     coef, shown = pd.Series(theta, model.names), table.round(1).to_string(max_rows=20)
     if not degenerate:
-        advice = "Go on from here with init=error.coef and a larger max_iterations, or simplify the model."
+        advice = "Go on from here with tw.resume(), or with init=error.coef. If that fails too, simplify the model."
         return ConvergenceError(f"Estimation did not converge: {cause}.\n\n{shown}\n\n{advice}", coef, table)
     gaps = np.abs(simulated - observed) / (np.abs(observed) + 1)
     runaway = names[int(np.argmax(np.where(joined(blocks, "independent"), -1, gaps)))]

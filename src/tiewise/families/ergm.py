@@ -1,5 +1,7 @@
 """Exponential-family random graph models of binary networks."""
 
+import inspect
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -13,6 +15,7 @@ from tiewise.errors import DataError, listing
 from tiewise.estimators import bridge, contrastive, exact, mcmle, pseudolikelihood, targets
 from tiewise.estimators.likelihood import NetworkLikelihood
 from tiewise.estimators.screening import screen
+from tiewise.families.resuming import resumable
 from tiewise.io import as_network
 from tiewise.model.evaluator import Evaluator
 from tiewise.model.model import Coefficients, Model, by_name
@@ -47,7 +50,25 @@ class Ergm(Exponential):
         linear = self.model.at(theta)
         return Simulation(self.model.space, linear.blocks, linear.coef, seed, runner, interval, burnin)
 
+    def refit(self, net: Network, theta: Floats, settings: Mapping[str, Any], seed: int, n_jobs: int) -> Fit:
+        # A prediction needs neither standard errors nor a precise estimate. The bare function leaves nothing to resume.
+        return inspect.unwrap(ergm)(
+            net,
+            self.model.formula,
+            settings["estimate"],
+            constraints=self.model.space.constraints,
+            offset_coef=theta[self.model.offsets],
+            eval_loglik=False,
+            errors="hessian",
+            init=theta,
+            precision=0.1,
+            seed=seed,
+            n_jobs=n_jobs,
+            progress=False,
+        )
 
+
+@resumable
 def ergm(
     net: Any,
     formula: FormulaLike,
@@ -118,7 +139,8 @@ def ergm(
     NoEstimateError
         If terms are linearly dependent, or no finite estimate exists.
     ConvergenceError
-        If estimation fails; a :class:`DegeneracyError` if the model is to blame.
+        If estimation fails; a :class:`DegeneracyError` if the model is to blame. After this or Ctrl-C,
+        :func:`resume` goes on.
 
     Examples
     --------

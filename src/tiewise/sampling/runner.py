@@ -31,7 +31,13 @@ def seed_sequence(seed: Seed) -> np.random.SeedSequence:
 
 
 class Runner:
-    """The threads and the progress line of one call, as a context manager. Quick calls print nothing."""
+    """The threads and the progress line of one call, as a context manager. Quick calls print nothing.
+
+    Attributes
+    ----------
+    reached
+        The latest coefficients of an estimator, which Ctrl-C carries out as ``coef``.
+    """
 
     def __init__(self, n_jobs: int | None = None, progress: bool = False) -> None:
         if n_jobs is not None and (not isinstance(n_jobs, int | np.integer) or n_jobs == 0):
@@ -43,11 +49,14 @@ class Runner:
         self._shown_from = time.monotonic() + QUIET_SECONDS if progress else np.inf
         self._line: Any = None
         self._status = ""
+        self.reached: Any = None
 
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, _: object, stop: BaseException | None, __: object) -> None:
+        if isinstance(stop, KeyboardInterrupt) and self.reached is not None:
+            vars(stop)["coef"] = self.reached
         self._stopped.set()
         self._pool.shutdown(wait=False, cancel_futures=True)
         if self._line is not None:
