@@ -191,6 +191,7 @@ def test_distance_needs_no_matrix():
         ("nodecov(~sqrt(year - 6))", "bo, ed, flo.*no value there"),
         ("nodecov(NA_LEVEL('age'))", "needs numbers"),
         ("absdiff(c('year', 'age'))", "missing"),
+        ("nodematch(c('team', 'team'))", "twice"),
         ("triangle(diff=TRUE)", "needs an attribute"),
         ("degree(1, levels=1)", "needs an attribute"),
         ("degree(1, homophily=TRUE)", "needs an attribute"),

@@ -113,6 +113,8 @@ def _attribute(value: Any) -> Any:
         return value
     if not vector(value) or not all(isinstance(item, str) for item in vector(value)):
         raise ValueError("must name a node attribute, as in 'age', c('sex', 'age') or ~log(age)")
+    if len(set(vector(value))) < len(vector(value)):
+        raise ValueError("names an attribute twice")
     return tuple(map(str, vector(value)))
 
 
