@@ -43,10 +43,15 @@ class Target(NamedTuple):
 
 
 @inline
-def odds_of(program: Program, state: State, target: Target, i: int, j: int, tied: int) -> Any:
-    """Evaluate a dyad, and return the odds of its tie given the rest of the network."""
+def log_odds_of(program: Program, state: State, target: Target, i: int, j: int, tied: int) -> Any:
+    """Evaluate a dyad, and return the log-odds of its tie given the rest of the network."""
     evaluate(program, state, i, j, tied)
-    return math.exp(pointer(target.log_odds)[cell_of(program, i, j)] + weigh(program, state, target.coef))
+    return pointer(target.log_odds)[cell_of(program, i, j)] + weigh(program, state, target.coef)
+
+
+@inline
+def odds_of(program: Program, state: State, target: Target, i: int, j: int, tied: int) -> Any:
+    return math.exp(log_odds_of(program, state, target, i, j, tied))
 
 
 @inline

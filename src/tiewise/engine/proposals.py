@@ -149,6 +149,8 @@ def near_guess(graph: Graph, node: int, side: int, stream: U64s) -> Any:
     if is_directed(graph) and uniform(stream) < _NEAR_RECIPROCAL:
         count = degree(graph, node, 1 - side)
         return int64(neighbours(graph, node, 1 - side)[below(stream, count)]) if count else node
+    if total == 0:
+        return node
     place = below(stream, total)
     received = int64(place >= sent)
     return _other_neighbour(
@@ -158,8 +160,8 @@ def near_guess(graph: Graph, node: int, side: int, stream: U64s) -> Any:
 
 @inline
 def near_chance(graph: Graph, node: int, side: int, other: int) -> Any:
-    """The chance that :func:`near_guess` gives ``other``, for a node with ties."""
-    closure = _closure_weight(graph, node, other) / _total_degree(graph, node)
+    """The chance that :func:`near_guess` gives ``other``."""
+    closure = _closure_weight(graph, node, other) / max(1, _total_degree(graph, node))
     if not is_directed(graph):
         return closure
     reciprocal = is_neighbour(graph, node, 1 - side, other) / max(1, degree(graph, node, 1 - side))

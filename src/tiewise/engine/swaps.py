@@ -1,6 +1,6 @@
 """A Markov chain whose moves toggle several dyads at once, so that edges or degrees stay as they are.
 
-A move lists its toggles, removals first. They are applied one by one, and taken back if the move is rejected.
+Most moves list their toggles, removals first. Those are applied one by one, and taken back on rejection.
 """
 
 import math
@@ -19,7 +19,7 @@ from tiewise.engine.graph import (
     toggle,
 )
 from tiewise.engine.jit import F64Table, Graph, I64s, Routine, U64s, inline, int64, outline
-from tiewise.engine.moves import RUNNING, VETOED, Target, add_credit, count_step, status_of
+from tiewise.engine.moves import RUNNING, VETOED, Target, add_credit, count_step, log_odds_of, status_of
 from tiewise.engine.pointers import pointer
 from tiewise.engine.program import Program, State, cell_of, commit, evaluate, weigh
 from tiewise.engine.proposals import Proposal, chances, guess, near_chance, near_guess, possible_partners
@@ -29,6 +29,7 @@ from tiewise.engine.walker import FROZEN, TIES, TUNING, Walker, put_back, take_o
 # Move a tie anywhere; move one of its ends; trade the ends of two ties; turn a directed triangle round; or
 # trade all that two nodes have on one side.
 RELOCATE, REWIRE, SWITCH, REVERSE, TRADE = range(5)
+_TRIES = 4
 _NO_MOVE = (0, 0.0, 0, 0, 0, 0.0)
 
 
@@ -38,11 +39,17 @@ class Swaps(NamedTuple):
 
 
 @inline
-def _list(walker: Walker, place: int, graph: Graph, node: int, side: int, other: int) -> int:
-    """Write the dyad that has ``other`` on ``side`` of ``node`` into the list of toggles."""
+def _dyad(graph: Graph, node: int, side: int, other: int) -> Any:
+    """The tail and head of the dyad that has ``other`` on ``side`` of ``node``."""
     forward = side == OUT if is_directed(graph) else node < other
+    return (node, other) if forward else (other, node)
+
+
+@inline
+def _list(walker: Walker, place: int, graph: Graph, node: int, side: int, other: int) -> int:
+    """Write a dyad into the list of toggles, and return the next place."""
     toggles = pointer(walker.toggles)
-    toggles[2 * place], toggles[2 * place + 1] = (node, other) if forward else (other, node)
+    toggles[2 * place], toggles[2 * place + 1] = _dyad(graph, node, side, other)
     return place + 1
 
 
@@ -61,44 +68,42 @@ def _random_node(graph: Graph, side: int, stream: U64s) -> Any:
 
 
 @outline
-def _rewire_or_switch(graph: Graph, walker: Walker, kind: int, side: int, near_share: float) -> Any:
-    """Node a gives up its neighbour b for d. In a switch, a node c gives up d for b.
+def _switch(graph: Graph, walker: Walker, side: int, near_share: float) -> Any:
+    """Node a gives up its neighbour b for d, and a node c gives up d for b.
 
     The chance of drawing d is a mixture, so the part that is not local is returned with the move.
     """
     stream = walker.stream
     a = _random_node(graph, side, stream)
-    b, c = _random_neighbour(graph, a, side, stream), -1
+    b = _random_neighbour(graph, a, side, stream)
     if b < 0:
         return _NO_MOVE
     if uniform(stream) < near_share:
         d = near_guess(graph, a, side, stream)
         c = _random_neighbour(graph, d, 1 - side, stream)
-    elif kind == SWITCH:
+    else:
         c = _random_node(graph, side, stream)
         d = _random_neighbour(graph, c, side, stream)
-    else:
-        d = _random_node(graph, 1 - side, stream)
-    if d < 0 or d == a or is_neighbour(graph, a, side, d):
+    if min(c, d) < 0 or d == a or c == b or is_neighbour(graph, a, side, d) + is_neighbour(graph, c, side, b):
         return _NO_MOVE
-    count = _list(walker, 0, graph, a, side, b)
-    anywhere = (1 - near_share) / possible_partners(graph, side)[1]
-    if kind == SWITCH:
-        if c < 0 or c == b or is_neighbour(graph, c, side, b):
-            return _NO_MOVE
-        count = _list(walker, _list(walker, count, graph, c, side, d), graph, c, side, b)
-        anywhere = (1 - near_share) / (possible_partners(graph, 1 - side)[1] * degree(graph, c, side))
-    return _list(walker, count, graph, a, side, d), 1.0, a, b, d, anywhere
+    count = 0
+    for node, other in ((a, b), (c, d), (c, b), (a, d)):
+        count = _list(walker, count, graph, node, side, other)
+    return (
+        count,
+        1.0,
+        a,
+        b,
+        d,
+        (1 - near_share) / (possible_partners(graph, 1 - side)[1] * degree(graph, c, side)),
+    )
 
 
 @inline
-def _route_chance(
-    graph: Graph, kind: int, a: int, side: int, d: int, near_share: float, anywhere: float
-) -> Any:
+def _switch_chance(graph: Graph, a: int, side: int, d: int, near_share: float, anywhere: float) -> Any:
     if near_share == 0:
         return anywhere
-    choices = degree(graph, d, 1 - side) if kind == SWITCH else 1
-    return anywhere + near_share * near_chance(graph, a, side, d) / choices
+    return anywhere + near_share * near_chance(graph, a, side, d) / degree(graph, d, 1 - side)
 
 
 @outline
@@ -182,31 +187,80 @@ def _remember_totals(program: Program, state: State) -> None:
             state.after[slot] = state.totals[slot]
 
 
-@inline
-def _chance(program: Program, proposal: Proposal, graph: Graph, i: int, j: int, m: int) -> Any:
-    return sum(chances(proposal, graph, i, j, 0, cell_of(program, i, j), m))
+@outline
+def _candidate(graph: Graph, proposal: Proposal, walker: Walker, node: int, side: int, near: float) -> Any:
+    """A dyad on ``side`` of ``node``, or anywhere if that is -1. Equal ends mean none."""
+    if node < 0:
+        return guess(proposal, graph, walker)
+    if uniform(walker.stream) < near:
+        return _dyad(graph, node, side, near_guess(graph, node, side, walker.stream))
+    return _dyad(graph, node, side, _random_node(graph, 1 - side, walker.stream))
+
+
+@outline
+def _candidate_chance(
+    graph: Graph,
+    proposal: Proposal,
+    walker: Walker,
+    node: int,
+    side: int,
+    near: float,
+    i: int,
+    j: int,
+    cell: int,
+) -> Any:
+    if node < 0:
+        return sum(chances(proposal, graph, i, j, 0, cell, walker.counters[TIES]))
+    anywhere = (1 - near) / possible_partners(graph, side)[1]
+    return anywhere + near * near_chance(graph, node, side, i + j - node) if near else anywhere
 
 
 @inline
-def _relocate(program: Program, state: State, target: Target, proposal: Proposal, walker: Walker) -> None:
-    graph, m = pointer(state.graphs), walker.counters[TIES]
-    i, j = guess(proposal, graph, walker)
-    if m == walker.counters[FROZEN] or i == j or has_tie(graph, i, j):
-        return
-    tail, head = take_oldest(walker)
-    if walker.counters[TUNING]:
-        parts = chances(proposal, graph, tail, head, 1, cell_of(program, tail, head), m - 1)
-        add_credit(walker, parts, 1.0)
-    count = _list(walker, _list(walker, 0, graph, tail, OUT, head), graph, i, OUT, j)
-    toggles = pointer(walker.toggles)
-    ratio = _folded_ratio(program, target, toggles, count) / _chance(program, proposal, graph, i, j, m)
-    _remember_totals(program, state)
-    ratio *= math.exp(_apply(program, state, target, toggles, count, False))
-    if _settle(
-        program, state, target, walker, count, ratio * _chance(program, proposal, graph, tail, head, m)
-    ):
-        tail, head = i, j
-    put_back(walker, tail, head)
+def _replace(
+    program: Program,
+    state: State,
+    target: Target,
+    swaps: Swaps,
+    walker: Walker,
+    kind: int,
+    side: int,
+    near: float,
+) -> None:
+    """Take a tie out, let it try a few other places by Metropolis steps, and put it in where it ends up."""
+    graph, proposal, queued = pointer(state.graphs), swaps.proposal, len(swaps.menu) == 2
+    if queued:
+        if walker.counters[TIES] == walker.counters[FROZEN]:
+            return
+        i, j = take_oldest(walker)
+    else:
+        a = _random_node(graph, side, walker.stream)
+        i, j = _dyad(graph, a, side, _random_neighbour(graph, a, side, walker.stream))
+        if min(i, j) < 0:
+            return
+    node = -1 if kind == RELOCATE else i if side == OUT else j
+    log_odds = log_odds_of(program, state, target, i, j, 1)
+    commit(program, state, i, j, 1)
+    chance = _candidate_chance(graph, proposal, walker, node, side, near, i, j, cell_of(program, i, j))
+    if walker.counters[TUNING] and node < 0:
+        add_credit(
+            walker, chances(proposal, graph, i, j, 0, cell_of(program, i, j), walker.counters[TIES]), 1.0
+        )
+    evaluated = not program.nested
+    for _ in range(1 if node < 0 else _TRIES):
+        tail, head = _candidate(graph, proposal, walker, node, side, near)
+        if tail == head or has_tie(graph, tail, head):
+            continue
+        cell = cell_of(program, tail, head)
+        its_chance = _candidate_chance(graph, proposal, walker, node, side, near, tail, head, cell)
+        its_log_odds = log_odds_of(program, state, target, tail, head, 0)
+        evaluated = uniform(walker.stream) * its_chance < math.exp(its_log_odds - log_odds) * chance
+        if evaluated:
+            i, j, log_odds, chance = tail, head, its_log_odds, its_chance
+    if not evaluated:
+        evaluate(program, state, i, j, 0)
+    commit(program, state, i, j, 0)
+    if queued:
+        put_back(walker, i, j)
 
 
 @inline
@@ -220,16 +274,16 @@ def _swap(
     elif kind == TRADE:
         count, ratio, a, b, d, anywhere = _trade(graph, walker, side)
     else:
-        count, ratio, a, b, d, anywhere = _rewire_or_switch(graph, walker, kind, side, near)
+        count, ratio, a, b, d, anywhere = _switch(graph, walker, side, near)
     # Acceptance in two stages is exact, and most moves fail the first, which needs only a table.
     if count == 0 or uniform(walker.stream) >= _folded_ratio(program, target, toggles, count):
         return
     if anywhere:
-        ratio /= _route_chance(graph, kind, a, side, d, near, anywhere)
+        ratio /= _switch_chance(graph, a, side, d, near, anywhere)
     _remember_totals(program, state)
     ratio *= math.exp(_apply(program, state, target, toggles, count, False))
     if anywhere:
-        ratio *= _route_chance(graph, kind, a, side, b, near, anywhere)
+        ratio *= _switch_chance(graph, a, side, b, near, anywhere)
     _settle(program, state, target, walker, count, ratio)
 
 
@@ -254,8 +308,8 @@ def swap_walk(
             break
         choice = 2 * below(walker.stream, len(swaps.menu) // 2)
         kind, side = swaps.menu[choice], swaps.menu[choice + 1]
-        if kind == RELOCATE:
-            _relocate(program, state, target, swaps.proposal, walker)
+        if kind <= REWIRE:
+            _replace(program, state, target, swaps, walker, kind, side, near)
         else:
             _swap(program, state, target, walker, kind, side, near)
         status = count_step(state, target, walker, out, interval, status_of(state, target, walker, spare))

@@ -60,5 +60,6 @@ def _menu(space: Space) -> list[tuple[int, int]]:
     trades = [(TRADE, side) for side in sides if kinds[side][1] not in keeps]
     if len(sides) == 1:
         # Switches move within any bound on the other side's distribution, which rewiring often leaves.
-        return [(REWIRE, sides[0])] * 6 + [(SWITCH, sides[0])] * 3 * bool(space.bounds) + trades
+        others = [(SWITCH, sides[0])] * bool(space.bounds and not space.frozen) + trades
+        return [(REWIRE, sides[0])] * (1 + 3 * len(others)) + others
     return [(SWITCH, OUT), (SWITCH, IN)] * 4 + [(REVERSE, OUT)] * net.directed + trades
