@@ -24,6 +24,7 @@ from tiewise.families.resuming import resume
 from tiewise.families.scripted import all_stats, apply_changes
 from tiewise.families.search import search_terms
 from tiewise.families.statistics import change_stats, summary_stats
+from tiewise.families.tapered import tapered_ergm
 from tiewise.io import read_network, read_panel, read_table, write_network
 from tiewise.loading import load
 from tiewise.model.own_terms import define_term
@@ -73,6 +74,7 @@ __all__ = [
     "simulate_lolog",
     "summary_stats",
     "table",
+    "tapered_ergm",
     "terms",
     "write_network",
 ]

@@ -5,6 +5,7 @@ from typing import Any
 import tiewise.data.saving
 import tiewise.families.ergm
 import tiewise.families.lolog
+import tiewise.families.tapered
 import tiewise.model.saving  # noqa: F401
 from tiewise.data import storage
 from tiewise.data.paths import FilePath

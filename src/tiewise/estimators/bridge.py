@@ -29,6 +29,8 @@ LEAST_EFFORT, MOST_EFFORT = 40**2, 95**2
 TRIAL_SIZE = 50
 LONGEST_GAP = 2.5
 MOST_POINTS = 64
+# The path from all coefficients at zero is too long to follow if networks there have more ties than this.
+MOST_TIES_AT_ZERO = 50_000
 
 
 @dataclass(frozen=True)

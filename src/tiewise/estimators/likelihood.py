@@ -1,5 +1,6 @@
 """The two samples from which a likelihood's slope and curvature follow."""
 
+import math
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from statistics import geometric_mean
@@ -47,9 +48,10 @@ class NetworkLikelihood:
         runner: Runner,
         interval: int | None,
         most_ties: int = 0,
+        effort: float = math.inf,
     ) -> None:
         self._samplers = [
-            Sampler(part, own_seed, runner, max(most_ties, ties_allowed(space.net)), interval)
+            Sampler(part, own_seed, runner, max(most_ties, ties_allowed(space.net)), interval, effort)
             for part, own_seed in zip(filter(None, [space, space.given]), seed.spawn(2), strict=False)
         ]
 
@@ -78,6 +80,13 @@ class NetworkLikelihood:
             for part, sampler in enumerate(self._samplers)
         )
         return Samples(free, given[0] if given else self._observed(self._blocks))
+
+    def glimpse(self, linear: Linear, count: int, interval: int) -> Samples:
+        """Go on at new coefficients for ``count`` draws a chain, without waiting for the chains to settle."""
+        for sampler in self._samplers:
+            sampler.aim(linear.blocks, linear.coef, count * interval // 3)
+        free, *given = (Sample(sampler.draw(count, interval), interval) for sampler in self._samplers)
+        return Samples(free, given[0] if given else self._observed(linear.blocks))
 
     def restart(self) -> None:
         for sampler in self._samplers:

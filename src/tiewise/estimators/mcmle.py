@@ -26,6 +26,7 @@ from tiewise.sampling.runner import Runner
 # Distances are in standard errors. From this near, reweighting a sample is as good as drawing anew.
 NEAR = 0.35
 NEAR_IF_CURVED = 0.2
+NEAR_IF_GOOD_START = 0.6
 FIRST_RADIUS = 3.0
 MOST_SETBACKS = 8
 # The last sample also gives the standard errors, so it may not be smaller than this.
@@ -37,6 +38,8 @@ class Controls:
     precision: float = 0.03
     samplesize: int = 0
     max_iterations: int = 60
+    # A start that is known to be good deserves the large sample at once, and reweighting from further off.
+    good_start: bool = False
 
 
 def estimate(
@@ -60,7 +63,7 @@ class _Search:
         self.radius = FIRST_RADIUS
         self.iterations = self.setbacks = 0
         self.worst: Floats | None = None
-        self.least_size = 24 + 2 * problem.free.sum()
+        self.least_size = max(24 + 2 * problem.free.sum(), LEAST_SIZE * controls.good_start)
 
     def run(self, theta: Floats) -> Estimate:
         size: float = self.least_size
@@ -88,7 +91,7 @@ class _Search:
 
     @property
     def _near(self) -> float:
-        return NEAR_IF_CURVED if self.shapes.any else NEAR
+        return NEAR_IF_CURVED if self.shapes.any else NEAR_IF_GOOD_START if self.controls.good_start else NEAR
 
     def _visit(self, theta: Floats, size: float) -> Point:
         self.likelihood.aim(self.problem.model.at(theta))
@@ -166,7 +169,8 @@ class _Search:
             theta[self.moving] += self.basis @ step
             if not self.shapes.allow(theta) or point.distance > 1.5 * self._near:
                 break
-            if excess <= 1:
+            # Chains of limited effort may give less than was asked for.
+            if excess <= 1 or samples.free.size < size:
                 widening = np.sqrt(1 + mc_variance / cov.diagonal())
                 total = cov * np.outer(widening, widening)
                 return Estimate(theta, total, mc_variance=mc_variance, iterations=self.iterations)

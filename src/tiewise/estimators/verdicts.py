@@ -10,7 +10,11 @@ from tiewise.arrays import Floats
 from tiewise.errors import ConvergenceError, DegeneracyError, NoEstimateError, listing
 from tiewise.estimators.alternatives import alternatives
 from tiewise.model.design import Design
+from tiewise.model.evaluator import Evaluator
 from tiewise.model.model import Model
+from tiewise.model.taper import PENALTY
+from tiewise.sampling.chain import TooSlow
+from tiewise.sampling.sample import correlation_times
 from tiewise.terms.statistics import joined
 
 
@@ -97,3 +101,40 @@ def failure(
         f"The model is degenerate: {cause}. The term that runs away is {runaway}.\n\n{shown}\n\n{advice}"
     )
     return DegeneracyError(message, coef, table)
+
+
+_TAPER_ADVICE = (
+    "A smaller r holds the statistics more tightly and mixes faster. Geometrically weighted terms, such as "
+    "gwesp(0.25, fixed=TRUE) for triangles, keep the networks from condensing. tw.lolog needs no chains."
+)
+
+
+def despite_taper(model: Model, error: ConvergenceError) -> ConvergenceError:
+    """The failure of a penalised model, in terms of the model without its penalty."""
+    table = error.statistics.drop(index=PENALTY, errors="ignore")
+    cause = str(error).split("\n")[0].split(" The term that runs away")[0]
+    advice = _TAPER_ADVICE if isinstance(error, DegeneracyError) else str(error).split("\n")[-1]
+    message = f"{cause}\n\n{table.round(1).to_string(max_rows=20)}\n\n{advice}"
+    return type(error)(message, error.coef.iloc[: len(model.names)], table)
+
+
+def too_slow(model: Model, penalised: Model, theta: Floats, slow: TooSlow) -> ConvergenceError:
+    linear, sample = penalised.at(theta), slow.sample
+    observed = Evaluator(model.net, linear.blocks).totals(model.net.ties)
+    own = np.array(linear.names) != PENALTY
+    slowest = linear.names[int(np.argmax(own * correlation_times(sample.draws)))]
+    table = pd.DataFrame({"observed": observed, "simulated": sample.mean}, index=linear.names)[own]
+    message = (
+        f"Estimation did not converge: the chains mix too slowly to verify an estimate. {slowest} takes over "
+        f"{sample.slowest * sample.interval:,.0f} proposals to forget its value.\n\n"
+        f"{table.round(1).to_string(max_rows=20)}\n\n{_TAPER_ADVICE} "
+        "To run for as long as it takes, give init=error.coef and precision=0.3."
+    )
+    return ConvergenceError(message, pd.Series(theta[: len(model.names)], model.names), table)
+
+
+def no_taper_suffices(r: float) -> DegeneracyError:
+    return DegeneracyError(
+        f"No taper down to r = {r:g} gives a fit whose statistics have a single peak. A count that takes only two "
+        "or three values never has one: leave it out of taper_terms=, or give r a number."
+    )

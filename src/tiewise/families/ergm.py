@@ -30,8 +30,6 @@ from tiewise.sampling.simulation import Simulation
 from tiewise.terms.reading import FormulaLike
 
 Estimator = Literal["MLE", "MPLE", "CD", "exact"]
-# The path from all coefficients at zero is too long to follow if networks there have more ties than this.
-MOST_TIES_AT_ZERO = 50_000
 
 
 @saved_as("ergm")
@@ -198,7 +196,7 @@ def ergm(
             if eval_loglik:
                 if scale == "relative":
                     likelihood = NetworkLikelihood(
-                        model.space, chain_seed, runner, interval, MOST_TIES_AT_ZERO
+                        model.space, chain_seed, runner, interval, bridge.MOST_TIES_AT_ZERO
                     )
                 found = bridge.with_loglik(found, problem, likelihood, runner, bridges, bridge_samplesize)
     return Fit(

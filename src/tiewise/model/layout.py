@@ -23,6 +23,7 @@ class Layout:
             tuple[Statistics, Derived, int]
         ] = []  # with a domain, and the inputs' first slot
         self._graphs: dict[tuple[View, int], int] = {}
+        self._slots: dict[tuple[Statistics, int], int] = {}
         self._data_size = 0
         self._place_all(blocks, graph=0)
 
@@ -36,14 +37,23 @@ class Layout:
     def _place_from(self, blocks: Sequence[Statistics], graph: int, slot: int) -> None:
         for block in blocks:
             self._place(block, graph, slot)
+            self._slots[block, graph] = slot
             slot += block.width
+
+    def _inputs(self, blocks: Sequence[Statistics], graph: int) -> int:
+        """The first of neighbouring slots that hold the blocks, which earlier steps may fill already."""
+        slots = [self._slots.get((block, graph), -1) for block in blocks]
+        ends = [slot + block.width for slot, block in zip(slots, blocks, strict=True)]
+        if slots and min(slots) >= 0 and slots[1:] == ends[:-1]:
+            return slots[0]
+        return self._place_all(blocks, graph)
 
     def _place(self, block: Statistics, graph: int, slot: int) -> None:
         source = block.source
         if isinstance(source, Change):
             self._add(CHANGE, source.kernel, graph, source.data, 0, slot, block.width)
         elif isinstance(source, Derived):
-            inputs = self._place_all(source.inputs, graph)
+            inputs = self._inputs(source.inputs, graph)
             kind = TRANSFORM if source.of_totals else COMBINE
             self._add(kind, source.function, graph, source.data, inputs, slot, block.width)
             if source.domain:

@@ -126,6 +126,12 @@ def mismatch(first: Record, fit: Record) -> str:
         )
     if not first.process.model.space.same_as(fit.process.model.space):
         return "its constraints differ from model 1's, so it ranges over other networks."
+    ours, theirs = (each.tapering.sort_index() for each in (first, fit))
+    if [*ours.index] != [*theirs.index] or not np.allclose(ours, theirs, rtol=1e-9, atol=0):
+        return (
+            "its taper differs from model 1's. A taper is centred on the data, so more of it raises the likelihood "
+            "whether or not the model is better. Taper the same terms equally in both, or compare goodness of fit."
+        )
     return ""
 
 

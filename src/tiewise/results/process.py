@@ -65,6 +65,14 @@ class Process:
         """The statistics of these blocks, one row a draw."""
         return np.array(draws.observe(count, Evaluator(self.model.net, blocks, fold=True).totals))
 
+    @property
+    def independent(self) -> bool:
+        """Whether the dyads are."""
+        return self.model.independent
+
+    def tapering(self) -> pd.DataFrame:
+        return pd.DataFrame(columns=["tau", "centre", "r"], dtype=float)
+
     def obstacle(self, ability: Ability) -> str:
         """Why this family cannot do something, and what to do instead. It is empty if the family can."""
         if ability == "conditionals":

@@ -58,7 +58,12 @@ class Record:
     @property
     def dyad_independent(self) -> bool:
         """Whether the model's dyads are independent, which makes the fit exact."""
-        return self.process.model.independent
+        return self.process.independent
+
+    @property
+    def tapering(self) -> pd.DataFrame:
+        """One row a tapered statistic: the ``tau`` that was used, its ``centre``, and the ``r`` that those imply."""
+        return self.process.tapering()
 
     @property
     def baseline(self) -> float:

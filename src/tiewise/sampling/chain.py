@@ -14,6 +14,7 @@ from tiewise.engine.walker import FROZEN, GAP, N_COUNTERS, PASSED_OVER, RECORDED
 from tiewise.model.evaluator import grown, padded
 from tiewise.sampling.moves import Move
 from tiewise.sampling.plan import Plan
+from tiewise.sampling.sample import Sample
 
 SECONDS_PER_CALL = 0.02
 
@@ -35,6 +36,13 @@ class Stuck(ChainTrouble):
 
 class OutOfBounds(ChainTrouble):
     """A chain does not return to the bounds at which its draws count."""
+
+
+class TooSlow(Exception):
+    """Chains of limited effort spent it without a usable sample. No other coefficients are worth trying."""
+
+    def __init__(self, sample: Sample) -> None:
+        self.sample = sample
 
 
 class Chain:

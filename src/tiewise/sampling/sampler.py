@@ -11,7 +11,7 @@ from tiewise.data.network import Network
 from tiewise.engine.proposals import BY_ODDS, N_GUESSES
 from tiewise.engine.walker import TUNING
 from tiewise.model.space import Space
-from tiewise.sampling.chain import Chain, ChainTrouble, OutOfBounds, Stuck
+from tiewise.sampling.chain import Chain, ChainTrouble, OutOfBounds, Stuck, TooSlow
 from tiewise.sampling.moves import Move, choose_move, useful_guesses
 from tiewise.sampling.plan import Plan
 from tiewise.sampling.runner import Runner
@@ -31,6 +31,8 @@ LEAST_SHARE = 0.15
 MOST_PENALTY = 40.0
 # Fewer proposals than this take less time than waking a thread.
 BRIEF = 3000
+# However slow the chains, limited effort does not settle for a smaller effective size.
+LEAST_USABLE = 10
 
 
 def ties_allowed(net: Network) -> int:
@@ -45,6 +47,9 @@ class Sampler:
     ----------
     correlation_time
         The latest estimate of how many proposals are worth one independent draw.
+    effort
+        A sample ends early once its effective size times its proposals comes to this. So chains that are a
+        hundred times slower get ten times the proposals, and give a tenth of the size.
     """
 
     def __init__(
@@ -54,9 +59,10 @@ class Sampler:
         runner: Runner,
         most_ties: int = MOST_TIES,
         interval: int | None = None,
+        effort: float = math.inf,
     ) -> None:
         self.space, self.runner, self.most_ties, self.interval = space, runner, most_ties, interval
-        self._seed = seed
+        self._seed, self.effort = seed, effort
         self._plan: Plan | None = None
         self._useful = useful_guesses(space.net)
         self._proven = np.arange(N_GUESSES) == BY_ODDS
@@ -78,7 +84,13 @@ class Sampler:
         plan = self._plan
         self.chains = self.chains or [Chain(plan, self.space.net.ties, s) for s in self._seed.spawn(N_CHAINS)]
         self._coef = coef
-        self._burn(math.ceil(3 * self.correlation_time) if burnin is None else burnin)
+        times = min(3, self._affordable / (4 * N_CHAINS))
+        self._burn(math.ceil(times * self.correlation_time) if burnin is None else burnin)
+
+    @property
+    def _affordable(self) -> float:
+        """The effective size that the effort allows."""
+        return max(LEAST_USABLE, math.sqrt(self.effort / self.correlation_time))
 
     def _burn(self, steps: int) -> None:
         # Every kind of guess is tried again, at a share that it must beat to stay.
@@ -148,24 +160,29 @@ class Sampler:
 
     def sample(self, size: float, earlier: Sample | None = None, least_draws: int = 0) -> Sample:
         """Draw, or add to an ``earlier`` sample, until the slowest statistic's effective size is ``size``."""
+        if self.effort < math.inf and not self.interval:
+            least_draws = min(least_draws, int(DRAWS_PER_CORRELATION_TIME * self._affordable))
         spacing = max(self.correlation_time / DRAWS_PER_CORRELATION_TIME, self._n_ties / 2, 4)
         interval = earlier.interval if earlier else self.interval or math.ceil(spacing)
         draws = earlier.draws if earlier else np.empty((N_CHAINS, 0, len(self.chains[0].plan.slots)))
         burnt = 3 * self.correlation_time if earlier is None else np.inf
         while True:
-            wanted = max(1.05 * size * max(1, self.correlation_time / interval), least_draws) / N_CHAINS
+            draws_each = max(1, self.correlation_time / interval)
+            wanted = max(1.05 * min(size, self._affordable) * draws_each, least_draws) / N_CHAINS
             # Approach a large sample in stages, since the time that sets its length is itself an estimate.
             more = min(max(wanted - draws.shape[1], draws.shape[1] / 8, 8), max(3 * draws.shape[1], 256))
             draws = np.concatenate([draws, self.draw(math.ceil(more), interval)], axis=1)
             sample = Sample(draws, interval)
             self.correlation_time = sample.slowest * interval
+            if self.correlation_time > self.effort / LEAST_USABLE**2:
+                raise TooSlow(sample)
             if self.correlation_time > max(MOST_RENEWALS * max(self._n_ties, 50), 100 * (self.interval or 0)):
                 raise Stuck(sample.mean)
             if burnt < 2 * self.correlation_time:
                 dropped = min(math.ceil((3 * self.correlation_time - burnt) / interval), draws.shape[1] // 2)
                 draws, burnt = draws[:, dropped:], burnt + dropped * interval
                 self._burn(math.ceil(self.correlation_time / 2))
-            elif sample.size >= size and len(sample.flat) >= least_draws:
+            elif sample.size >= min(size, self._affordable) and len(sample.flat) >= least_draws:
                 return sample
             if self.interval is None and sample.slowest > 3 * DRAWS_PER_CORRELATION_TIME:
                 draws, interval = draws[:, 1 - draws.shape[1] % 2 :: 2], 2 * interval

@@ -230,6 +230,24 @@ class _Combination(_Operator, keywords=["arithmetic"]):
         return [prefix + text for text in labels]
 
 
+def weighted_sums(names: Sequence[str], matrix: Floats, inner: Statistics) -> Statistics:
+    lower, upper = joined([inner], "lower"), joined([inner], "upper")
+    least, most = (
+        (matrix * np.select([matrix > 0, matrix < 0], ends)).sum(axis=1)
+        for ends in ([lower, upper], [upper, lower])
+    )
+    return combined(
+        names,
+        # The logarithm of zero is huge, so a running sum of changes in logarithms would lose its digits.
+        Derived(_weighted_sums, _entries(matrix), (inner,), of_totals=_is_of_totals(inner)),
+        [inner],
+        empty=matrix @ joined([inner], "empty"),
+        lower=least,
+        upper=most,
+        monotone=inner.monotone and bool((matrix >= 0).all()),
+    )
+
+
 class Sum(_Combination):
     """The sum of several formulas' statistics, place by place, under the name ``label``.
 
@@ -244,21 +262,7 @@ class Sum(_Combination):
     words = ("sum", "mean")
 
     def of_matrix(self, names: Sequence[str], matrix: Floats, inner: Statistics) -> Statistics:
-        lower, upper = joined([inner], "lower"), joined([inner], "upper")
-        least, most = (
-            (matrix * np.select([matrix > 0, matrix < 0], ends)).sum(axis=1)
-            for ends in ([lower, upper], [upper, lower])
-        )
-        return combined(
-            names,
-            # The logarithm of zero is huge, so a running sum of changes in logarithms would lose its digits.
-            Derived(_weighted_sums, _entries(matrix), (inner,), of_totals=_is_of_totals(inner)),
-            [inner],
-            empty=matrix @ joined([inner], "empty"),
-            lower=least,
-            upper=most,
-            monotone=inner.monotone and bool((matrix >= 0).all()),
-        )
+        return weighted_sums(names, matrix, inner)
 
     def of_curves(self, whole: Statistics, parts: Sequence[Sequence[Statistics]]) -> Statistics:
         blocks = [block for part in parts for block in part]

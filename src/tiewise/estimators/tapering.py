@@ -1,0 +1,166 @@
+"""Estimate a tapered ERGM, and the strength of its taper."""
+
+import math
+from dataclasses import replace
+from typing import Literal
+
+import numpy as np
+
+from tiewise.arrays import Floats
+from tiewise.errors import ConvergenceError
+from tiewise.estimators import bridge, mcmle, verdicts
+from tiewise.estimators.approach import approach
+from tiewise.estimators.estimate import Estimate
+from tiewise.estimators.likelihood import NetworkLikelihood
+from tiewise.estimators.screening import Problem
+from tiewise.model.evaluator import Evaluator
+from tiewise.model.taper import Taper, held, measures
+from tiewise.sampling.chain import ChainTrouble, TooSlow
+from tiewise.sampling.runner import Runner
+from tiewise.sampling.sample import varies
+from tiewise.sampling.simulation import Simulation
+
+Errors = Literal["information", "delta"]
+
+# Both are multiplied by the square root of the number of ties. See Sampler.effort for the first.
+EFFORT, PROPOSALS_TO_APPROACH = 6e7, 1e6
+# Kurtosis minus squared skewness is 3 for normal and Poisson counts, 1.8 for a flat top, and 1 for two spikes.
+LEAST_KURTOSIS = 2.4
+KURTOSIS_SIZE = 1000
+# The search for r starts at 1, and takes steps of this factor.
+R_STEP, WEAKEST_R, STRONGEST_R = math.sqrt(2), 8, 0.25
+N_IMPUTATIONS = 400
+
+
+class Fitter:
+    """Chains that persist from one taper to the next, and from the estimate to its log-likelihood.
+
+    Unless it is ``patient``, it settles for smaller samples where the chains are slow.
+    """
+
+    def __init__(
+        self,
+        problem: Problem,
+        taper: Taper,
+        seed: np.random.SeedSequence,
+        runner: Runner,
+        interval: int | None,
+        patient: bool,
+    ) -> None:
+        self.plain, self.seed, self.runner, self.interval = problem, seed, runner, interval
+        self.scale = math.sqrt(max(problem.model.net.n_edges, 500))
+        self.effort = math.inf if patient else EFFORT * self.scale
+        self.likelihood = NetworkLikelihood(problem.model.space, seed, runner, interval, effort=self.effort)
+        self.notes: list[str] = []
+        self._use(taper)
+
+    def _use(self, taper: Taper) -> None:
+        plain, model = self.plain, taper.applied(self.plain.model)
+        free = np.pad(plain.free, (0, len(model.names) - len(plain.free)))
+        theta, baseline = held(plain.theta, model), held(plain.baseline, model)
+        self.taper, self.problem = (
+            taper,
+            replace(plain, model=model, theta=theta, baseline=baseline, free=free),
+        )
+
+    def estimate(self, init: Floats | None, controls: mcmle.Controls) -> Estimate:
+        """Its parameters end with those of the penalty, until it is :meth:`finished`."""
+        problem, start = self.problem, self.problem.theta
+        if init is not None:
+            init = held(init[: len(self.plain.theta)], problem.model)
+            start = np.where(problem.free & np.isfinite(init), init, start)
+        try:
+            # Without a pseudo-likelihood estimate, steering might follow a coefficient towards infinity.
+            if len(problem.basis) and (problem.doubt is None or problem.model.space.keeps):
+                try:
+                    most = PROPOSALS_TO_APPROACH * self.scale
+                    start = approach(problem, start, self.likelihood, most, self.runner)
+                    problem, controls = replace(problem, baseline=start), replace(controls, good_start=True)
+                except ChainTrouble:
+                    self.likelihood.restart()
+            return mcmle.estimate(problem, start, self.likelihood, controls, self.runner)
+        except TooSlow as slow:
+            raise verdicts.too_slow(self.plain.model, self.problem.model, start, slow) from None
+        except ConvergenceError as error:
+            raise verdicts.despite_taper(self.plain.model, error) from None
+
+    def weaken(self, init: Floats | None, controls: mcmle.Controls) -> Floats:
+        """Turn from the taper at r = 1 to the weakest that leaves one peak, and return a start for that."""
+        unit, r, rough = self.taper, 1.0, replace(controls, precision=0.1)
+        tried: dict[float, float] = {}
+        starts: dict[float, Floats] = {}
+        while r not in tried and STRONGEST_R <= r <= WEAKEST_R:
+            self._use(unit.scaled(r**-2))
+            try:
+                init = starts[r] = self.estimate(init, rough).theta
+                tried[r] = self._least_kurtosis(init)
+            except (ConvergenceError, ChainTrouble, TooSlow):
+                tried[r] = 1.0
+                self.likelihood.restart()
+            r = R_STEP ** round(math.log(r, R_STEP) + (1 if tried[r] >= LEAST_KURTOSIS else -1))
+            r = round(r, 6)
+        passed = [r for r, kurtosis in tried.items() if kurtosis >= LEAST_KURTOSIS]
+        if not passed:
+            raise verdicts.no_taper_suffices(STRONGEST_R)
+        r = max(passed)
+        self._use(unit.scaled(r**-2))
+        self.likelihood.restart()
+        weaker = [
+            f"{kurtosis:.2f}" if each in starts else "no fit" for each, kurtosis in tried.items() if each > r
+        ]
+        self.notes.append(
+            f"r was estimated as the weakest taper, in steps of {R_STEP:.3g} up to {WEAKEST_R}, at which every tapered "
+            f"statistic's kurtosis less its squared skewness is at least {LEAST_KURTOSIS}. The least is {tried[r]:.2f}"
+            + (f" (the next step gives {weaker[0]})." if weaker else ", so the model may need no taper.")
+        )
+        return starts[r]
+
+    def _least_kurtosis(self, theta: Floats) -> float:
+        linear = self.problem.model.at(theta)
+        self.likelihood.aim(linear)
+        values = self.likelihood.sample(KURTOSIS_SIZE).free.flat @ linear.jacobian
+        values = values[:, : len(self.taper.tau)][:, self.taper.on]
+        values = values[:, varies(values)]
+        scores = (values - values.mean(axis=0)) / values.std(axis=0)
+        return float(((scores**4).mean(axis=0) - (scores**3).mean(axis=0) ** 2).min(initial=3))
+
+    def with_loglik(self, found: Estimate, points: int | None, draws: int | None) -> Estimate:
+        space = self.plain.model.space
+        most_ties = 0 if space.independent else bridge.MOST_TIES_AT_ZERO
+        likelihood = NetworkLikelihood(
+            space, self.seed, self.runner, self.interval, most_ties, self.effort / 10
+        )
+        try:
+            return bridge.with_loglik(found, self.problem, likelihood, self.runner, points, draws)
+        except TooSlow:
+            return replace(
+                found, notes=[*found.notes, "The chains are too slow to estimate the log-likelihood."]
+            )
+
+    def finished(self, found: Estimate, errors: Errors) -> tuple[Estimate, Taper]:
+        """The estimate of the model's own parameters, and the taper that goes with it."""
+        theta, taper, free = found.theta[: len(self.taper.tau)], self.taper, self.plain.free
+        if self.plain.model.space.given:
+            # Moving the centres and the coefficients together leaves the distribution as it is.
+            centre = self._expected_measures(found.theta)
+            theta, taper = theta - 2 * taper.tau * (centre - taper.centre), replace(taper, centre=centre)
+        found = replace(found, theta=theta, notes=[*self.notes, *found.notes])
+        return (_with_moving_centres(found, taper.tau[free]) if errors == "delta" else found), taper
+
+    def _expected_measures(self, theta: Floats) -> Floats:
+        """Given what was observed."""
+        model, linear = self.plain.model, self.problem.model.at(theta)
+        assert model.space.given
+        draws = Simulation(model.space.given, linear.blocks, linear.coef, self.seed.spawn(1)[0], self.runner)
+        return np.mean(draws.observe(N_IMPUTATIONS, Evaluator(model.net, measures(model)).totals), axis=0)
+
+
+def _with_moving_centres(found: Estimate, tau: Floats) -> Estimate:
+    r"""The centres follow the data, so :math:`d\theta = (V^{-1} - 2T)\,dg`, and :math:`g` has covariance V."""
+    if not len(tau):
+        return found
+    shares = np.sqrt(1 - found.mc_variance / found.cov.diagonal())
+    precision = found.cov * np.outer(shares, shares)
+    response = precision - 2 * np.diag(tau)
+    cov = response @ np.linalg.solve(precision, response) + np.diag(found.mc_variance * np.ones(len(tau)))
+    return replace(found, cov=cov, errors="delta method, with centres that move with the data")
