@@ -92,6 +92,7 @@ CASES = [
     ("Steps of", "100,000", stats("degree(sapply(1:1e5, function(k) k))")),
     ("Cells of a mixing", "1,000,000", stats("nodemix('x')", 16_000)),
     ("Weights in", "50,000,000", projection),
+    ("Length of", "32", stats("cycle(33)", 1000)),
     ("Paths", "1e+09", lambda _: tw.summary_stats(tw.datasets.load("kapferer"), "cycle(25)")),
     ("Dyads in", "2,000,000,000", lambda _: tw.ergm(ring(100_000), "edges + absdiff('x')")),
     ("Free dyads", "30", lambda _: tw.ergm(flo, "edges + triangle", "exact")),

@@ -144,8 +144,16 @@ def test_a_warning_is_one_line_with_flags(run):
     ("line", "status", "message"),
     [
         ("fit flomarriage --formula 'edges + offset(edges) + edges' --offset-coef 1", 1, "edges"),
-        ("fit faux.mesa.high --formula 'edges + triangle' --seed 1", 1, "triangle"),
+        (
+            "fit faux.mesa.high --formula 'edges + triangle' --seed 1",
+            1,
+            '--model ergm --formula "edges + gwesp(',
+        ),
         ("fit flomarriage", 2, "--formula"),
+        ("fit --formula edges", 2, "needs EDGES"),
+        ("fit flomarriage --formula edges --init 1,2", 2, "--init has 2 values"),
+        ("stats e.csv --nodes n.csv --directed --formula \"nodecov('age')\"", 2, "pass --unknown drop"),
+        ("stats e.csv --directed --formula edges --covariate k=e.csv", 2, "node ids in the first row"),
         ("fitt", 2, 'Did you mean "fit"'),
         ("fit flomarriage --formula edges + triangle", 2, "in quotes"),
         ("fit flomarriage --formula edgs", 2, "Did you mean 'edges'"),
@@ -166,7 +174,7 @@ def test_a_warning_is_one_line_with_flags(run):
         ("stats e.csv --formula edges --weight w --no-weight", 2, "not both"),
         ("stats e.csv --directed --formula edges --encoding klingon", 2, "--encoding"),
         ("stats e.csv --directed --formula edges --nodes nobody.csv", 2, "no file 'nobody.csv'"),
-        ("stats f.csv --directed --formula edges", 2, "Did you mean 'e.csv'"),
+        ("stats f.csv --directed --formula edges", 2, "'e.csv'"),
         ("stats . --directed --formula edges", 2, "cannot be read"),
         ("stats flomariage --formula edges", 2, "Did you mean 'flomarriage'"),
         ("stats samplk --formula edges", 2, "samplk1"),
@@ -176,7 +184,7 @@ def test_a_warning_is_one_line_with_flags(run):
     ],
 )
 def test_mistakes(line, status, message, run):
-    result = run(line, e_csv=TIES)
+    result = run(line, e_csv=TIES, n_csv=PEOPLE.replace("41", ""))
     assert (result.status, result.out) == (status, "")
     assert message in result.err
 

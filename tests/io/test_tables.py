@@ -340,3 +340,24 @@ def test_reading_csv_imports_no_optional_reader(saved):
     )
     command = [sys.executable, "-c", script, saved(EDGES), saved(NODES, "nodes.csv")]
     assert subprocess.run(command, capture_output=True, text=True, check=True).stdout == "set()\n"
+
+
+def test_a_node_tables_text_ids_are_found_in_any_column(saved):
+    nodes = saved("age,group,name\n30,x,Ann\n41,y,Bo\n30,x,Cy\n", "nodes.csv")
+    net = tw.read_network(saved("from,to\nAnn,Bo\nCy,Bo\n"), nodes, directed=True)
+    assert net.nodes.to_dict("list") == {
+        "id": ["Ann", "Bo", "Cy"],
+        "age": [30, 41, 30],
+        "group": ["x", "y", "x"],
+    }
+
+
+def test_numbered_ids_in_a_later_column_are_only_suggested(saved):
+    edges, nodes = saved("from,to\n1,2\n3,2\n"), saved("age,pupil\n30,1\n41,2\n35,3\n", "nodes.csv")
+    with pytest.raises(tw.DataError, match="node_id='pupil'"):
+        tw.read_network(edges, nodes, directed=True)
+    assert tw.read_network(edges, nodes, directed=True, node_id="pupil").attribute("age").tolist() == [
+        30,
+        41,
+        35,
+    ]

@@ -25,7 +25,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
             command(*given.args, **given.kwargs)
     except CycloptsError as error:
         hint = " Put a formula, or a name with spaces, in quotes." * isinstance(error, UnusedCliTokensError)
-        remark(f"{error}{hint}\nSee: {' '.join(['tiewise', *(error.command_chain or ()), '--help'])}")
+        problem = str(error).replace(
+            "parameter --edges requires an argument", "needs EDGES: a file or a data set"
+        )
+        remark(f"{problem}{hint}\nSee: {' '.join(['tiewise', *(error.command_chain or ()), '--help'])}")
         return BAD_INPUT
     except TiewiseError as error:
         # The options that a formula's errors name are the terms' own.

@@ -3,14 +3,14 @@
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 
 from cyclopts import Group, Parameter
 
 from tiewise.cli.inputs import split
 from tiewise.errors import DataError
 from tiewise.estimators.pseudolikelihood import Errors
-from tiewise.families.ergm import ergm
+from tiewise.families.ergm import Estimator, ergm
 from tiewise.families.lolog import lolog
 from tiewise.results.fit import Fit
 
@@ -35,8 +35,6 @@ class Fitting:
         What the networks must keep, as in "bd(maxout=5)".
     obs_constraints
         What was observed, if not every dyad.
-    estimate
-        MLE (the default), MPLE, or exact for a tiny network.
     order
         For lolog: the node attribute by which nodes enter.
     auxiliary
@@ -73,7 +71,7 @@ class Fitting:
     model: Annotated[str, Parameter(help=f"The family: {', '.join(FAMILIES)}.")] = "ergm"
     constraints: str | None = None
     obs_constraints: str | None = None
-    estimate: str | None = None
+    estimate: Annotated[str | None, Parameter(help=f"For ergm: {', '.join(get_args(Estimator))}.")] = None
     order: str | None = None
     auxiliary: str | None = None
     offset_coef: _Coefficients = None

@@ -5,13 +5,14 @@ import re
 import shlex
 from dataclasses import fields
 
-from tiewise.cli.fitting import Fitting
+from tiewise.cli.fitting import FAMILIES, Fitting
 from tiewise.cli.inputs import Inputs
 
 _PHRASES = {
     r"Add one with net\.with_covariates\(\{'(.*)': matrix\}\).*?network\.": r"Add one with --covariate \1=FILE.",
     r"Give it a node table": "Give it a node table with --nodes",
-    r"with net\.subnetwork\(ids\)": "of the node table and pass --unknown drop",
+    r"with net\.dropna\(.*?\)\.": "of the node table, and pass --unknown drop.",
+    r"^(init|offset_coef) (?=has|names|lacks|must)": r"\1= ",
     r"(use|with) tiewise\.read_panel": r"\1 tiewise.read_panel in Python",
     r"See (tw\.\w+\(\))": r"See \1 in Python",
     r"directed=False, or bipartite=None": "--undirected, or leave out --bipartite and --two-mode",
@@ -34,6 +35,9 @@ def with_flags(message: str) -> str:
     """
     for phrase, replacement in _PHRASES.items():
         message = re.sub(phrase, replacement, message)
+    for name, family in FAMILIES.items():
+        call = rf"^    tw\.{family.__name__}\(net, ({_TEXT}).*"
+        message = re.sub(call, rf"    --model {name} --formula \1", message, flags=re.MULTILINE)
     return _OPTION.sub(lambda found: _flag(*found.groups()) if found[1] else found[0], message)
 
 

@@ -107,6 +107,6 @@ def _cells(frame: pd.DataFrame, rows: pd.Index | None, what: str) -> Any:
         row = (frame.index if rows is None else rows)[i]
         raise DataError(
             f"{what} holds {shown(frame.iat[i, j])} in row {shown(row)}, column {shown(frame.columns[j])}. "
-            "Every cell must be a number."
+            "Every cell must be a number, but for the node ids in the first row and the first column."
         )
     return numbers

@@ -73,10 +73,14 @@ def located(table: pd.DataFrame, roster: Roster, what: str, drop_unknown: bool) 
     if drop_unknown:
         return found[~lost]
     strangers = dict.fromkeys([*table["source"][found.tails < 0], *table["target"][found.heads < 0]])
+    hint = ""
+    for name, column in roster.attributes.select_dtypes("integer").items():
+        if column.is_unique and column.isin(list(strangers)).sum() == len(strangers) > 2:
+            hint = f" If its ids are the column {name!r}, put that first, or read it with node_id={name!r}."
     raise DataError(
         f"{what} names ids that are not in the node table: {shown_all(strangers)} "
         f"({rows(table.index[lost])}). The node table has {shown_all(roster.ids)}. Correct the ids, or pass "
-        "unknown='add' to make them nodes or unknown='drop' to leave those rows out."
+        "unknown='add' to make them nodes or unknown='drop' to leave those rows out." + hint
     )
 
 

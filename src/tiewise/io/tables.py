@@ -109,7 +109,19 @@ def node_table(table: Table, options: Options, node_id: str | None, edge_ids: pd
     else:
         place = _id_column(preview, edge_ids) if header else 0
     ignored = [0] if place and _is_row_numbering(preview) else []
-    return _arranged(table, header, [place], ignored, ("id",), options, edge_ids)
+    nodes = _arranged(table, header, [place], ignored, ("id",), options, edge_ids)
+    if node_id is None and header and (name := _column_of_names(nodes, edge_ids)) in preview[0]:
+        return node_table(table, options, name, edge_ids)
+    return nodes
+
+
+def _column_of_names(nodes: pd.DataFrame, edge_ids: pd.Index) -> str | None:
+    """The one column that has the edges' ids, if the first has none. Numbers could match by chance."""
+    if any(cells.is_value(str(id)) for id in edge_ids) or nodes.iloc[:, 0].isin(edge_ids).any():
+        return None
+    texts = nodes.select_dtypes(exclude="number")
+    fitting = [name for name, column in texts.items() if set(edge_ids) <= set(column.astype(str))]
+    return fitting[0] if len(fitting) == 1 and len(edge_ids) and texts[fitting[0]].is_unique else None
 
 
 def _id_column(preview: Cells, edge_ids: pd.Index) -> int:
