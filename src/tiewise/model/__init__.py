@@ -1,3 +1,3 @@
 """A formula bound to a network: its parameters, the networks that it ranges over, and its program."""
 
-from tiewise.model import projection  # noqa: F401 (its operators register)
+from tiewise.model import projection, transitions  # noqa: F401 (their operators register)

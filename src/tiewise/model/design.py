@@ -1,7 +1,7 @@
 """The dyads as a logistic regression: each distinct row of change statistics once, with its counts."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import expit, log_expit
@@ -14,6 +14,7 @@ from tiewise.errors import DataError
 from tiewise.model.dyads import PIECE, Classes, random_dyads
 from tiewise.model.evaluator import Evaluator
 from tiewise.model.space import Space
+from tiewise.model.special import Specialised
 from tiewise.terms.statistics import Statistics, keys_of
 
 MOST_VALUES = 150_000_000
@@ -32,8 +33,12 @@ class Design:
     def mean(cls, designs: Sequence["Design"]) -> "Design":
         if len(designs) == 1:
             return designs[0]
-        rows, trials, ties = (np.concatenate(parts) for parts in zip(*map(astuple, designs), strict=True))
-        return cls(rows, trials / len(designs), ties / len(designs))
+        whole = cls.joined(designs)
+        return cls(whole.rows, whole.trials / len(designs), whole.ties / len(designs))
+
+    @classmethod
+    def joined(cls, designs: Sequence["Design"]) -> "Design":
+        return cls(*map(np.concatenate, zip(*((d.rows, d.trials, d.ties) for d in designs), strict=True)))
 
     def where(self, kept: Flags) -> "Design":
         return self if kept.all() else Design(self.rows[kept], self.trials[kept], self.ties[kept])
@@ -55,7 +60,7 @@ class Design:
         return self.trials * expit(log_odds) * expit(-log_odds)
 
 
-class Designer:
+class Designer(Specialised):
     """Builds the design of any network in a space, over the dyads that are observed and free to toggle."""
 
     def __init__(self, space: Space, blocks: Sequence[Statistics]) -> None:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from tiewise.arrays import Floats, Ints
 from tiewise.data.network import Network
+from tiewise.data.pool import Pool
 from tiewise.errors import DataError, listing
 
 PIECE = 1 << 18
@@ -58,6 +59,10 @@ class Classes:
 
 def dyads_in_pieces(net: Network) -> Iterator[Ints]:
     """Every dyad, sorted by tail and then by head."""
+    if isinstance(net, Pool):
+        for part, places in zip(net.parts, net.places, strict=True):
+            yield from (places[dyads] for dyads in dyads_in_pieces(part))
+        return
     for tails, heads in Classes(net, None).cells():
         yield np.column_stack([tails, heads]).astype(np.int32)
 
@@ -68,6 +73,9 @@ def all_dyads(net: Network) -> Ints:
 
 def random_dyads(net: Network, count: int, rng: np.random.Generator) -> Ints:
     """Dyads drawn uniformly, with replacement."""
+    if isinstance(net, Pool):
+        counts = rng.multinomial(count, np.array([part.n_dyads for part in net.parts]) / net.n_dyads)
+        return net.united([random_dyads(*pair, rng) for pair in zip(net.parts, counts, strict=True)])
     n, split = net.n_nodes, net.bipartite
     tails = rng.integers(split or n, size=count)
     heads = rng.integers(split, n, size=count) if split else (tails + rng.integers(1, n, size=count)) % n

@@ -9,9 +9,10 @@ from tiewise.data.network import Network
 from tiewise.engine.dyads import read_changes, toggle_dyads
 from tiewise.engine.graph import new_graph
 from tiewise.engine.jit import buffer
-from tiewise.engine.program import ADDRESS, CHANGE, KIND, STEP, Program, State
+from tiewise.engine.program import ADDRESS, CHANGE, FILTER, GRAPH, KIND, OUTPUT, STEP, Program, State
 from tiewise.model.dyads import PIECE, Classes
 from tiewise.model.layout import Layout
+from tiewise.model.special import Specialised
 from tiewise.terms.statistics import Statistics, View, joined, keys_of
 
 # A folded table must stay quick to rebuild, and near enough to the processor's cache to beat the kernels.
@@ -19,7 +20,7 @@ MOST_CELLS = 1 << 17
 MOST_FOLDED_VALUES = 1 << 22
 
 
-class Evaluator:
+class Evaluator(Specialised):
     """Blocks of statistics as a program. With ``fold``, dyad-independent ones become a table where that fits.
 
     Attributes
@@ -53,28 +54,53 @@ class Evaluator:
         self.slots = self.columns + (n_stepped - n_shown) * (self.columns >= n_shown)
         self._shapes: list[Network | View] = [net, *layout.views]
         self._empty = np.concatenate([layout.empty, joined(folded, "empty")])
+        self._started: dict[int, Ints] = {}
+        for graph, view in enumerate(layout.views, 1):
+            if view.start is not None:
+                self._start(graph, view.start, layout)
+
+    def _start(self, root: int, ties: Ints, layout: Layout) -> None:
+        """Give a view its first ties, by running the steps of that view and of those that follow it."""
+        family = [root]
+        for graph in range(root + 1, len(layout.parents)):
+            family += [graph] * (layout.parents[graph] in family)
+        steps = self.program.steps.reshape(-1, STEP)
+        finds = steps[:, KIND] >= FILTER
+        steps = steps[np.isin(np.where(finds, steps[:, OUTPUT], steps[:, GRAPH]), family)]
+        finds = steps[:, KIND] >= FILTER
+        steps[:, GRAPH], steps[finds, OUTPUT] = (
+            np.searchsorted(family, at) for at in (steps[:, GRAPH], steps[finds, OUTPUT])
+        )
+        state = self._blank(len(ties), family)
+        state = _toggled(self.program._replace(steps=steps.ravel()), state, ties)
+        self._started |= dict(zip(family, state.graphs, strict=True))
+        inner = np.flatnonzero(np.isin(layout.homes, family))
+        self._empty[inner] = state.totals[inner]
 
     def state(self, ties: Ints) -> State:
         """A fresh state that holds the given ties."""
-        graphs = [new_graph(shape.n_nodes, shape.directed, shape.bipartite or 0) for shape in self._shapes]
+        return self.toggled(self._blank(len(ties), range(len(self._shapes))), ties)
+
+    def _blank(self, n_ties: int, wanted: Sequence[int]) -> State:
+        graphs = [
+            self._started[g]
+            if g in self._started
+            else new_graph(shape.n_nodes, shape.directed, shape.bipartite or 0)
+            for g in wanted
+            for shape in [self._shapes[g]]
+        ]
         arena = np.zeros(
-            (len(graphs), max(map(len, graphs)) + 24 * self.net.n_nodes + 8 * len(ties) + 64), np.int32
+            (len(graphs), max(map(len, graphs)) + 24 * self.net.n_nodes + 8 * n_ties + 64), np.int32
         )
         for row, graph in zip(arena, graphs, strict=True):
             row[: len(graph)] = graph
         totals, change, after = (padded(self._empty) for _ in range(3))
         ends = padded(np.zeros(3 * len(graphs), np.int64))
-        return self.toggled(State(arena, totals, change, after, ends), ties)
+        return State(arena, totals, change, after, ends)
 
     def toggled(self, state: State, dyads: Ints) -> State:
         """Toggle dyads in order. Use the state returned, which may have had to grow."""
-        dyads, done = buffer(dyads, np.int32), 0
-        while done < len(dyads):
-            piece = dyads[done : done + PIECE // 8]
-            count = toggle_dyads(self.program, state, piece)
-            state = state if count == len(piece) else grown(state)
-            done += count
-        return state
+        return _toggled(self.program, state, dyads)
 
     def totals(self, ties: Ints) -> Floats:
         """The statistics of the network with these ties."""
@@ -87,6 +113,16 @@ class Evaluator:
             piece = slice(start, start + PIECE)
             read_changes(self.program, state, buffer(dyads[piece], np.int32), out[piece])
         return out[:, self.columns]
+
+
+def _toggled(program: Program, state: State, dyads: Ints) -> State:
+    dyads, done = buffer(dyads, np.int32), 0
+    while done < len(dyads):
+        piece = dyads[done : done + PIECE // 8]
+        count = toggle_dyads(program, state, piece)
+        state = state if count == len(piece) else grown(state)
+        done += count
+    return state
 
 
 def grown(state: State) -> State:

@@ -7,7 +7,7 @@ import numpy as np
 from tiewise.arrays import Floats
 from tiewise.engine.jit import Kernel
 from tiewise.engine.program import CHANGE, COMBINE, FILTER, PROJECT, TRANSFORM
-from tiewise.terms.statistics import Change, Derived, Stacked, Statistics, View, joined
+from tiewise.terms.statistics import Change, Derived, Seen, Stacked, Statistics, View, joined
 
 
 class Layout:
@@ -25,12 +25,15 @@ class Layout:
         self._graphs: dict[tuple[View, int], int] = {}
         self._slots: dict[tuple[Statistics, int], int] = {}
         self._data_size = 0
+        self.parents = [0]  # of each graph
+        self.homes: list[int] = []  # for each slot, the graph on which its total starts at ``empty``
         self._place_all(blocks, graph=0)
 
     def _place_all(self, blocks: Sequence[Statistics], graph: int) -> int:
         """Give blocks neighbouring slots, and return the first."""
         first = len(self.empty)
         self.empty.extend(joined(blocks, "empty"))
+        self.homes += [graph] * (len(self.empty) - first)
         self._place_from(blocks, graph, first)
         return first
 
@@ -61,12 +64,14 @@ class Layout:
         elif isinstance(source, Stacked):
             self._place_from(source.parts, graph, slot)
         else:
+            assert isinstance(source, Seen)
             self._place(source.inner, self._graph_of(source.view, graph), slot)
 
     def _graph_of(self, view: View, parent: int) -> int:
         if (view, parent) not in self._graphs:
             rule = self._place_all([view.rule], parent)
             self.views.append(view)
+            self.parents.append(parent)
             graph = self._graphs[view, parent] = len(self.views)
             self._add(FILTER if view.rule.width == 1 else PROJECT, None, graph, np.zeros(0), rule, parent, 0)
         return self._graphs[view, parent]

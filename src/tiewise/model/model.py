@@ -10,6 +10,7 @@ import pandas as pd
 
 from tiewise.arrays import Flags, Floats
 from tiewise.data.network import Network
+from tiewise.data.pool import Pool
 from tiewise.errors import DataError, FormulaError, listing, suggestion
 from tiewise.model.constraints import constrained
 from tiewise.model.evaluator import Evaluator
@@ -19,6 +20,7 @@ from tiewise.terms.arguments import MOST_STATISTICS
 from tiewise.terms.base import Formula
 from tiewise.terms.reading import FormulaLike, as_formula
 from tiewise.terms.statistics import Statistics
+from tiewise.terms.summed import shares
 
 Coefficients: TypeAlias = float | Sequence[float] | Floats | Mapping[str, float] | pd.Series
 
@@ -136,6 +138,10 @@ class Model:
 
 def _check_domains(net: Network, blocks: Sequence[Statistics]) -> None:
     """Refuse a logarithm or a power that the network's own statistics do not allow."""
+    if isinstance(net, Pool):
+        for k, part in enumerate(net.parts):
+            _check_domains(part, shares(blocks, k))
+        return
     restricted = Layout(blocks).restricted
     totals = Evaluator(net, blocks).state(net.ties).totals if restricted else np.zeros(0)
     for block, source, first in restricted:

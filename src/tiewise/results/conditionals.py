@@ -7,9 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from tiewise.arrays import Flags, Floats, Ints
+from tiewise.data.pool import Pool
 from tiewise.engine.program import State
 from tiewise.model.design import Design
-from tiewise.model.dyads import PIECE, Classes, random_dyads
+from tiewise.model.dyads import PIECE, Classes, dyads_in_pieces, random_dyads
 from tiewise.model.evaluator import Evaluator
 from tiewise.results.record import Record
 from tiewise.terms.statistics import keys_of
@@ -67,7 +68,7 @@ class Conditionals:
     @property
     def is_sampled(self) -> bool:
         count = min(len(self._classes) ** 2, self.net.n_dyads)
-        return self.space.candidates is None and count > MOST_VISITED
+        return self.space.candidates is None and not isinstance(self.net, Pool) and count > MOST_VISITED
 
     def pieces(self, rng: np.random.Generator) -> Iterator[Piece]:
         """The dyads that are free and observed. A negative weight takes back dyads that another piece counted."""
@@ -79,7 +80,9 @@ class Conditionals:
 
     def _weighted_dyads(self, rng: np.random.Generator) -> Iterator[tuple[Ints, Ints | float, int]]:
         yield self.net.unobserved, -1.0, 0
-        if self.space.candidates is not None:
+        if isinstance(self.net, Pool):
+            yield from ((dyads, 1.0, 0) for dyads in dyads_in_pieces(self.net))
+        elif self.space.candidates is not None:
             yield self.space.candidates, 1.0, 0
         elif not self.is_sampled:
             for cells in self._classes.cells():

@@ -70,6 +70,6 @@ def of_trouble(linear: Linear, sampler: Sampler, observed: Floats, trouble: Chai
         sampler.aim(linear.blocks, linear.coef, burnin=0)
         while len(draws) < MOST_WATCHED:
             draws.append(sampler.draw(1, interval))
-    draws.append(np.array([[chain.statistics] for chain in sampler.chains]))
+    draws.append(sampler.statistics[:, None])
     sample = Sample(np.concatenate(draws, axis=1), interval)
     return Trace(linear.names, sample, Sample.exactly(observed), "ran away" if ran_away else "stuck")

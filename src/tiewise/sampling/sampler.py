@@ -11,6 +11,7 @@ from tiewise.data.network import Network
 from tiewise.engine.proposals import BY_ODDS, N_GUESSES
 from tiewise.engine.walker import TUNING
 from tiewise.model.space import Space
+from tiewise.model.special import Specialised
 from tiewise.sampling.chain import Chain, ChainTrouble, OutOfBounds, Stuck, TooSlow
 from tiewise.sampling.moves import Move, choose_move, useful_guesses
 from tiewise.sampling.plan import Plan
@@ -40,7 +41,7 @@ def ties_allowed(net: Network) -> int:
     return 4 * net.n_edges + min(len(net.unobserved), 20 * net.n_edges) + 200
 
 
-class Sampler:
+class Sampler(Specialised):
     """Chains over a space, which start at its network and persist from one set of coefficients to the next.
 
     Attributes
@@ -60,9 +61,10 @@ class Sampler:
         most_ties: int = MOST_TIES,
         interval: int | None = None,
         effort: float = math.inf,
+        n_chains: int = N_CHAINS,
     ) -> None:
         self.space, self.runner, self.most_ties, self.interval = space, runner, most_ties, interval
-        self._seed, self.effort = seed, effort
+        self._seed, self.effort, self.n_chains = seed, effort, n_chains
         self._plan: Plan | None = None
         self._useful = useful_guesses(space.net)
         self._proven = np.arange(N_GUESSES) == BY_ODDS
@@ -82,7 +84,9 @@ class Sampler:
             for chain in self.chains:
                 chain.load(self._plan, chain.ties())
         plan = self._plan
-        self.chains = self.chains or [Chain(plan, self.space.net.ties, s) for s in self._seed.spawn(N_CHAINS)]
+        self.chains = self.chains or [
+            Chain(plan, self.space.net.ties, s) for s in self._seed.spawn(self.n_chains)
+        ]
         self._coef = coef
         times = min(3, self._affordable / (4 * N_CHAINS))
         self._burn(math.ceil(times * self.correlation_time) if burnin is None else burnin)
@@ -125,6 +129,11 @@ class Sampler:
         self._shares[:] = shares / shares.sum()
 
     @property
+    def statistics(self) -> Floats:
+        """Where the chains are now, one row each."""
+        return np.array([chain.statistics for chain in self.chains])
+
+    @property
     def _n_ties(self) -> int:
         return sum(chain.n_free_ties for chain in self.chains) // len(self.chains)
 
@@ -164,11 +173,11 @@ class Sampler:
             least_draws = min(least_draws, int(DRAWS_PER_CORRELATION_TIME * self._affordable))
         spacing = max(self.correlation_time / DRAWS_PER_CORRELATION_TIME, self._n_ties / 2, 4)
         interval = earlier.interval if earlier else self.interval or math.ceil(spacing)
-        draws = earlier.draws if earlier else np.empty((N_CHAINS, 0, len(self.chains[0].plan.slots)))
+        draws = earlier.draws if earlier else np.empty((self.n_chains, 0, self.statistics.shape[1]))
         burnt = 3 * self.correlation_time if earlier is None else np.inf
         while True:
             draws_each = max(1, self.correlation_time / interval)
-            wanted = max(1.05 * min(size, self._affordable) * draws_each, least_draws) / N_CHAINS
+            wanted = max(1.05 * min(size, self._affordable) * draws_each, least_draws) / self.n_chains
             # Approach a large sample in stages, since the time that sets its length is itself an estimate.
             more = min(max(wanted - draws.shape[1], draws.shape[1] / 8, 8), max(3 * draws.shape[1], 256))
             draws = np.concatenate([draws, self.draw(math.ceil(more), interval)], axis=1)

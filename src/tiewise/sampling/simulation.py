@@ -16,6 +16,7 @@ from tiewise.errors import ConvergenceError, DegeneracyError
 from tiewise.model.dyads import PIECE
 from tiewise.model.evaluator import Evaluator
 from tiewise.model.space import Space
+from tiewise.model.special import Specialised
 from tiewise.sampling.chain import OutOfBounds, RanAway, Stuck
 from tiewise.sampling.plan import Plan
 from tiewise.sampling.runner import Runner
@@ -31,7 +32,7 @@ SPACING = 1.5
 
 
 @dataclass(frozen=True)
-class Simulation:
+class Simulation(Specialised):
     """A distribution, and how to draw from it. ``interval`` and ``burnin`` adapt unless they are given."""
 
     space: Space

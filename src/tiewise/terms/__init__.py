@@ -24,6 +24,7 @@ from tiewise.terms import (  # noqa: F401 (they register)
     paths,
     reciprocity,
     stars,
+    temporal,
     triads,
 )
 from tiewise.terms.base import TERMS
@@ -43,6 +44,7 @@ if TYPE_CHECKING:
     from tiewise.terms.paths import *  # noqa: F403
     from tiewise.terms.reciprocity import *  # noqa: F403
     from tiewise.terms.stars import *  # noqa: F403
+    from tiewise.terms.temporal import *  # noqa: F403
     from tiewise.terms.triads import *  # noqa: F403
 
 globals().update({name.replace(".", "_"): term for name, term in TERMS.items() if name[0].isalpha()})

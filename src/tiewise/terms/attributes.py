@@ -1,6 +1,8 @@
 """Node attributes as terms need them: categories, or numbers."""
 
-from dataclasses import dataclass
+from collections import Counter
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import reduce
 from typing import Any
 
@@ -9,6 +11,7 @@ import pandas as pd
 
 from tiewise.arrays import Floats, Ints
 from tiewise.data.network import Network
+from tiewise.data.pool import Part
 from tiewise.errors import DataError, FormulaError, listing
 from tiewise.formula.collation import collation_key
 from tiewise.formula.functions import node_values
@@ -33,9 +36,12 @@ class Factor:
     levels: list[str]
     codes: Ints
     values: list[Any] | None = None
+    counts: Ints | None = None  # the levels' sizes, where they are those of a whole pool of networks
 
     @property
     def sizes(self) -> Ints:
+        if self.counts is not None:
+            return self.counts
         return np.bincount(self.codes + 1, minlength=len(self.levels) + 1)[1:]
 
     def raw_levels(self) -> list[Any]:
@@ -100,6 +106,42 @@ def optional_categories(
 
 
 def _categories(net: Network, attr: Any, nodes: slice, own_level: bool | None) -> Factor:
+    """In a pool every network has the levels of all, so that a coefficient means the same in each."""
+    own = _own_categories(net, attr, nodes, own_level)
+    if not isinstance(net, Part):
+        return own
+    mode = 0 if nodes == ALL_NODES else 1 if nodes.start is None else 2
+
+    def pooled() -> Factor:
+        found = []
+        for part in net.siblings.parts:
+            # A part that cannot give them says so in its own turn.
+            with suppress(DataError, FormulaError):
+                found.append(
+                    _own_categories(part, attr, mode_nodes(part, mode) if mode else nodes, own_level)
+                )
+        return _united(found or [own])
+
+    whole = net.siblings.once(("levels", write(attr), mode, own_level), pooled)
+    if new := [level for level in own.levels if level not in whole.levels]:
+        raise DataError(f"{own.label} has levels that the fitted networks lack: {listing(new)}. Recode them.")
+    return replace(whole, codes=np.array([*map(whole.levels.index, own.levels), -1])[own.codes])
+
+
+def _united(factors: list[Factor]) -> Factor:
+    values: dict[str, Any] = {}
+    counts: Counter[str] = Counter()
+    for factor in factors:
+        values |= dict(zip(factor.levels, factor.raw_levels(), strict=True))
+        counts.update(dict(zip(factor.levels, factor.sizes.tolist(), strict=True)))
+    # A network with every level keeps its order, which may be a category's own.
+    complete = (factor.levels for factor in factors if len(factor.levels) == len(values))
+    levels = next(complete, None) or sorted(values, key=lambda at: (at == "NA", collation_key(values[at])))
+    sizes = np.array([counts[level] for level in levels])
+    return replace(factors[0], levels=levels, values=[values[level] for level in levels], counts=sizes)
+
+
+def _own_categories(net: Network, attr: Any, nodes: slice, own_level: bool | None) -> Factor:
     attr = unwrapped(attr)
     if isinstance(attr, WithMissing):
         return _categories(net, attr.attr, nodes, attr.own_level)

@@ -13,10 +13,13 @@ import numpy as np
 
 from tiewise.data.graphs import is_graph
 from tiewise.data.network import Network
+from tiewise.data.pool import Pool
+from tiewise.data.series import Series
 from tiewise.errors import DataError, FormulaError
 from tiewise.formula.tree import Call, Span
 from tiewise.formula.values import write
 from tiewise.terms.statistics import Statistics
+from tiewise.terms.summed import summed_blocks, with_final_names
 
 
 class Kind(enum.Flag):
@@ -146,6 +149,8 @@ class Term(_Interacting):
 
     def blocks(self, net: Network) -> list[Statistics]:
         """Check the network and bind."""
+        if isinstance(net, Pool):
+            return summed_blocks(net, net.each(self.blocks))
         with self.blamed(net):
             bound = self.bind(net)
             blocks = [bound] if isinstance(bound, Statistics) else list(bound)
@@ -220,7 +225,8 @@ class Formula(_Interacting):
         return Formula((*self, *(other if isinstance(other, Formula) else [other])))
 
     def blocks(self, net: Network) -> list[Statistics]:
-        return [block for term in self for block in term.blocks(net)]
+        blocks = [block for term in self for block in term.blocks(net)]
+        return with_final_names(blocks, net.suffix) if isinstance(net, Series) else blocks
 
     def __repr__(self) -> str:
         return " + ".join(map(repr, self))

@@ -50,7 +50,7 @@ class View:
 
     The first change statistic of ``rule`` is not zero where toggling a dyad toggles one in the view. That is
     the same dyad, unless the rule has two more statistics, which give its tail and head. ``places`` then
-    holds each node's position in the view, or -1.
+    holds each node's position in the view, or -1. ``start`` holds the view's ties while the first graph has none.
     """
 
     rule: "Statistics"
@@ -58,6 +58,7 @@ class View:
     directed: bool
     bipartite: int | None = None
     places: Ints | None = None
+    start: Ints | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,6 +67,13 @@ class Seen:
 
     view: View
     inner: "Statistics"
+
+
+@dataclass(frozen=True, eq=False)
+class Summed:
+    """The total over a pool of networks, with one block for each."""
+
+    parts: tuple["Statistics", ...]
 
 
 class Tangent(NamedTuple):
@@ -115,7 +123,7 @@ class Statistics:
     """
 
     names: Sequence[str]
-    source: Change | Derived | Seen | Stacked
+    source: Change | Derived | Seen | Stacked | Summed
     empty: Floats | float = 0.0
     lower: Floats | float = -np.inf
     upper: Floats | float = np.inf

@@ -6,10 +6,12 @@ import numpy as np
 
 from tiewise.arrays import Ints
 from tiewise.data.network import Network
+from tiewise.data.pool import Part, Pool
 from tiewise.engine.jit import Combiner, Numbers, int64
 from tiewise.errors import DataError, FormulaError, listing
 from tiewise.model.dyads import all_dyads
-from tiewise.model.space import Keeps, Space
+from tiewise.model.pooled import PooledSpace
+from tiewise.model.space import Keeps, Space, listed
 from tiewise.terms.actors import of_end_levels
 from tiewise.terms.base import Formula, Term, Vocabulary
 from tiewise.terms.degrees import observed_degrees, of_degree
@@ -33,7 +35,16 @@ def constrained(
 
     ``observation`` says what is known of the network: the data are the networks that meet it too.
     """
-    space = _restricted(Space(net), constraints)
+    if isinstance(net, Pool):
+        if observation is not None:
+            raise DataError(
+                "obs_constraints= takes one network. Mark each network's unobserved dyads instead."
+            )
+        return PooledSpace.of(net, net.each(lambda part: constrained(part, constraints)))
+    space = Space(net)
+    if isinstance(net, Part) and len(net.held):
+        space = space.freezing(listed(net, net.held, inside=True))
+    space = _restricted(space, constraints)
     if observation is not None:
         known = _restricted(space.only(net.unobserved) if len(net.unobserved) else space, observation)
         if (known.keeps, known.bounds) == (space.keeps, space.bounds):
