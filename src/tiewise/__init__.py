@@ -20,11 +20,13 @@ from tiewise.families.checking import check_term
 from tiewise.families.ergm import ergm, san, simulate
 from tiewise.families.lolog import lolog, lolog_stats, simulate_lolog
 from tiewise.families.nulls import null_test
+from tiewise.families.pools import Networks
 from tiewise.families.resuming import resume
 from tiewise.families.scripted import all_stats, apply_changes
 from tiewise.families.search import search_terms
 from tiewise.families.statistics import change_stats, summary_stats
 from tiewise.families.tapered import tapered_ergm
+from tiewise.families.temporal import audit, btergm, forecast, mtergm, tergm
 from tiewise.io import read_network, read_panel, read_table, write_network
 from tiewise.loading import load
 from tiewise.model.own_terms import define_term
@@ -43,11 +45,14 @@ __all__ = [
     "Fit",
     "FormulaError",
     "Network",
+    "Networks",
     "NoEstimateError",
     "NotApplicableError",
     "TiewiseError",
     "all_stats",
     "apply_changes",
+    "audit",
+    "btergm",
     "change_stats",
     "check_term",
     "compare",
@@ -57,12 +62,14 @@ __all__ = [
     "describe",
     "draw",
     "ergm",
+    "forecast",
     "hope",
     "load",
     "lolog",
     "lolog_stats",
     "mediation",
     "mixing_matrix",
+    "mtergm",
     "null_test",
     "read_network",
     "read_panel",
@@ -75,6 +82,7 @@ __all__ = [
     "summary_stats",
     "table",
     "tapered_ergm",
+    "tergm",
     "terms",
     "write_network",
 ]

@@ -21,6 +21,8 @@ class Estimate:
         The Monte Carlo part of its diagonal.
     errors
         How the standard errors were found, in a few words.
+    replicates, df
+        The refits behind a bootstrap's covariance, and the degrees of freedom of tests that use it.
     """
 
     theta: Floats
@@ -31,3 +33,5 @@ class Estimate:
     loglik_se: float = 0.0
     iterations: int = 0
     notes: list[str] = field(default_factory=list)
+    replicates: Floats | None = None
+    df: float = np.inf

@@ -81,6 +81,19 @@ def estimate(problem: Problem, errors: Errors, seed: np.random.SeedSequence, run
             theta = found.theta
     if errors == "hessian" or not basis.size:
         return found
+    return with_errors(problem, found, basis, errors, seed, runner)
+
+
+def with_errors(
+    problem: Problem,
+    found: Estimate,
+    basis: Floats,
+    errors: Errors,
+    seed: np.random.SeedSequence,
+    runner: Runner,
+    count: int = N_DRAWS,
+) -> Estimate:
+    """What :func:`maximise` found, with its covariance from ``count`` simulations."""
     model, theta, net = problem.model, found.theta, problem.model.net
     linear = model.at(theta)
     designer, counter = Designer(model.space, linear.blocks), Evaluator(net, linear.blocks, fold=True)
@@ -96,17 +109,15 @@ def estimate(problem: Problem, errors: Errors, seed: np.random.SeedSequence, run
         model.space, linear.blocks, linear.coef, seed, runner, most_ties=ties_allowed(net)
     )
     with suppress(ConvergenceError):
-        statistics, draws = map(np.array, zip(*simulation.observe(N_DRAWS, look), strict=True))
+        statistics, draws = map(np.array, zip(*simulation.observe(count, look), strict=True))
         usable = draws[np.isfinite(draws).all(axis=1)]
-        if not has_drifted(statistics, counter.totals(net.ties)) and len(usable) > N_DRAWS / 2:
-            lost = (
-                f"{N_DRAWS - len(usable)} of {N_DRAWS} bootstrap networks had no estimate, and are left out."
-            )
+        if not has_drifted(statistics, counter.totals(net.ties)) and len(usable) > count / 2:
+            lost = f"{count - len(usable)} of {count} bootstrap networks had no estimate, and are left out."
             return replace(
                 found,
                 cov=basis @ np.atleast_2d(np.cov(usable.T)) @ basis.T,
-                errors=f"{'Godambe' if errors == 'godambe' else 'parametric bootstrap'}, from {N_DRAWS} simulations",
-                notes=[lost] * (len(usable) < N_DRAWS),
+                errors=f"{'Godambe' if errors == 'godambe' else 'parametric bootstrap'}, from {count} simulations",
+                notes=[lost] * (len(usable) < count),
             )
     runner.report("Standard errors from the observed network")
     changes = designer.evaluator.changes(designer.evaluator.state(net.ties), net.ties)[:, : len(linear.coef)]

@@ -10,11 +10,13 @@ import numpy as np
 from tiewise.arrays import Floats
 from tiewise.data.messages import check_choice, warn
 from tiewise.data.network import Network
+from tiewise.data.pool import Pool
 from tiewise.data.storage import saved_as
 from tiewise.errors import DataError, listing
 from tiewise.estimators import bridge, contrastive, exact, mcmle, pseudolikelihood, targets
 from tiewise.estimators.likelihood import NetworkLikelihood
 from tiewise.estimators.screening import screen
+from tiewise.families.pools import as_data, for_pool
 from tiewise.families.resuming import resumable
 from tiewise.io import as_network
 from tiewise.model.evaluator import Evaluator
@@ -23,6 +25,7 @@ from tiewise.options import check_between, check_count
 from tiewise.results import process
 from tiewise.results.exponential import Exponential
 from tiewise.results.fit import Fit
+from tiewise.results.pooled.fit import unpooled
 from tiewise.results.record import Scale
 from tiewise.sampling.census import check_size
 from tiewise.sampling.runner import Runner, Seed, seed_sequence
@@ -94,7 +97,7 @@ def ergm(
     Parameters
     ----------
     net
-        A :class:`Network`, or a networkx or igraph graph.
+        A :class:`Network`, or a networkx or igraph graph; or a sample of them, as a list or :func:`Networks`.
     formula
         Terms in the syntax of R's ergm, such as ``"edges + nodematch('Grade') + gwesp(0.5, fixed=TRUE)"``.
     estimate
@@ -156,7 +159,12 @@ def ergm(
         "max_iterations": max_iterations,
     }
     check_count(**counts)
-    model, root = Model.bind(as_network(net), formula, constraints, obs_constraints), seed_sequence(seed)
+    model, root = (
+        Model.bind(as_data(net, formula), formula, constraints, obs_constraints),
+        seed_sequence(seed),
+    )
+    if isinstance(model.net, Pool) and (target_stats is not None or estimate not in ("MLE", "MPLE")):
+        raise DataError("Several networks are fitted as observed, with estimate='MLE' or 'MPLE'.")
     if target_stats is not None and estimate != "MLE":
         raise DataError(f"estimate={estimate!r} needs an observed network. With target_stats=, use 'MLE'.")
     if estimate == "exact" and not model.independent:
@@ -199,7 +207,7 @@ def ergm(
                         model.space, chain_seed, runner, interval, bridge.MOST_TIES_AT_ZERO
                     )
                 found = bridge.with_loglik(found, problem, likelihood, runner, bridges, bridge_samplesize)
-    return Fit(
+    fit = Fit(
         process=Ergm(model),
         estimate=found,
         method=method,
@@ -210,6 +218,7 @@ def ergm(
         seed=int(root.entropy),  # type: ignore[arg-type]
         settings={"estimate": estimate, "errors": errors, "precision": precision, **counts},
     )
+    return for_pool(fit)
 
 
 def san(
@@ -288,8 +297,8 @@ def simulate(
     >>> simulate(flomarriage, "edges + triangle", [-1.7, 0.2], 100, "stats", monitor="isolates", seed=1).shape
     (100, 3)
     """
-    model = Model.bind(as_network(net), formula, constraints)
-    return process.simulate(
+    model = Model.bind(as_data(net, formula), formula, constraints)
+    simulated = process.simulate(
         Ergm(model),
         by_name(coef, model.names, "coef"),
         nsim,
@@ -301,3 +310,4 @@ def simulate(
         n_jobs=n_jobs,
         progress=progress,
     )
+    return unpooled(simulated)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from tiewise.data.limits import check_matrix_size
-from tiewise.io import as_network
+from tiewise.families.pools import as_data
 from tiewise.model.dyads import all_dyads, dyad_positions
 from tiewise.model.evaluator import Evaluator
 from tiewise.model.model import Model
@@ -17,10 +17,12 @@ from tiewise.terms.reading import FormulaLike
 def summary_stats(net: Any, formula: FormulaLike) -> pd.Series:
     """Count a formula's statistics. Unobserved dyads count as absent.
 
+    On a list of networks they are summed: over the waves that are modelled, if the formula has temporal terms.
+
     >>> summary_stats(mesa, "edges + nodematch('Grade') + triangle").to_dict()
     {'edges': 203.0, 'nodematch.Grade': 163.0, 'triangle': 62.0}
     """
-    model = Model.bind(as_network(net), formula)
+    model = Model.bind(as_data(net, formula), formula)
     totals = Evaluator(model.net, model.blocks).totals(model.net.ties)
     return model.listed(totals[None]).iloc[0].rename(None)
 
@@ -33,7 +35,7 @@ def change_stats(net: Any, formula: FormulaLike, dyads: Iterable[Any] | None = N
     >>> change_stats(mesa, "edges + triangle", [(1, 2), (1, 3)]).to_numpy().tolist()
     [[1.0, 2.0], [1.0, 0.0]]
     """
-    model = Model.bind(as_network(net), formula)
+    model = Model.bind(as_data(net, formula), formula)
     network, evaluator = model.net, Evaluator(model.net, model.blocks)
     if dyads is None:
         check_matrix_size(

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from tiewise.arrays import Floats, Ints
+from tiewise.data.ids import as_index, locate
 from tiewise.data.network import Network
 from tiewise.data.pool import Pool
 from tiewise.errors import DataError, listing
@@ -85,6 +86,8 @@ def random_dyads(net: Network, count: int, rng: np.random.Generator) -> Ints:
 
 def dyad_positions(net: Network, dyads: Iterable[Any]) -> Ints:
     """Pairs of ids as pairs of positions, each a dyad of the network."""
+    if isinstance(net, Pool):
+        return _pooled_positions(net, dyads)
     rows = list(dyads.iloc[:, :2].itertuples(index=False) if isinstance(dyads, pd.DataFrame) else dyads)
     if any(isinstance(row, str) or not hasattr(row, "__len__") or len(row) != 2 for row in rows):
         raise DataError("dyads= takes pairs of node ids, as in [(1, 2), (1, 3)].")
@@ -95,3 +98,26 @@ def dyad_positions(net: Network, dyads: Iterable[Any]) -> Ints:
         shown = listing(tuple(rows[k]) for k in np.flatnonzero(impossible))
         raise DataError(f"These pairs join {what}, so they are not dyads: {shown}.")
     return pairs
+
+
+def _pooled_positions(pool: Pool, dyads: Iterable[Any]) -> Ints:
+    """A pair stands for its dyad in every part that has both nodes. A third item names one part."""
+    if isinstance(dyads, pd.DataFrame):
+        dyads = dyads[[*dyads.columns[:2], *[pool.unit] * (pool.unit in dyads)]].itertuples(index=False)
+    rows = list(dyads)
+    if any(isinstance(row, str) or not hasattr(row, "__len__") or len(row) not in (2, 3) for row in rows):
+        raise DataError(
+            f"dyads= takes pairs of node ids, each with or without a {pool.unit}, as in [(1, 2, 3)]."
+        )
+    ends, found, located = as_index([node for row in rows for node in row[:2]]), [], np.zeros(len(rows), bool)
+    for label, part in zip(pool.labels, pool.parts, strict=True):
+        here = (locate(part.ids, ends).reshape(-1, 2) >= 0).all(axis=1)
+        here &= np.array([len(row) == 2 or row[2] == label for row in rows], bool)
+        found.append(dyad_positions(part, [rows[k][:2] for k in np.flatnonzero(here)]))
+        located |= here
+    if lost := [tuple(rows[k]) for k in np.flatnonzero(~located)]:
+        raise DataError(
+            f"These are not dyads of a modelled {pool.unit}: {listing(lost)}. "
+            f"The {pool.unit}s modelled are {listing(pool.labels)}."
+        )
+    return pool.united(found)

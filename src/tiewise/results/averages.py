@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, ndtr, ndtri
+from scipy.special import expit, stdtr, stdtrit
 
 from tiewise.arrays import Floats
 from tiewise.results.conditionals import N_BATCHES, N_SAMPLED, Conditionals, Piece, Rows
@@ -62,14 +62,14 @@ def slope_sums(rows: Rows, weights: Floats, theta: Floats, directions: Floats) -
     return np.column_stack([slopes * spread.sum(), gradients])
 
 
-def tested(name: str, values: Floats, errors: Floats, level: float) -> dict[str, Floats]:
+def tested(name: str, values: Floats, errors: Floats, level: float, df: float) -> dict[str, Floats]:
     """The columns of estimates with their Wald tests and intervals."""
-    z, margin = (pd.Series(values) / errors).to_numpy(), ndtri((1 + level) / 2) * errors
+    z, margin = (pd.Series(values) / errors).to_numpy(), stdtrit(df, (1 + level) / 2) * errors
     return {
         name: values,
         "se": errors,
         "z": z,
-        "p": 2 * ndtr(-np.abs(z)),
+        "p": 2 * stdtr(df, -np.abs(z)),
         "lower": values - margin,
         "upper": values + margin,
     }

@@ -92,7 +92,9 @@ def moderation(
         f"Averaged over {dyads}, with {by} set to each value. The differences test moderation on the "
         f"probability scale, which the interaction's coefficient does not. The baseline density is {fit.baseline:.3g}."
     )
-    frame = pd.DataFrame(tested("ame", found.values, found.errors(fit.estimate.cov), level), index)
+    frame = pd.DataFrame(
+        tested("ame", found.values, found.errors(fit.estimate.cov), level, fit.estimate.df), index
+    )
     return Contrast(f"Average marginal effect of {term}, by {by}", note, frame)
 
 
@@ -135,7 +137,8 @@ def mediation(small: Record, large: Record, term: str, level: float = 0.95) -> C
     both = Averages(np.r_[total.values, direct.values], gradients, noise)
     found = both.combined(np.array([[1, 0], [0, 1], [1, -1]]))
     frame = pd.DataFrame(
-        tested("ame", found.values, found.errors(large.estimate.cov), level), ["total", "direct", "indirect"]
+        tested("ame", found.values, found.errors(large.estimate.cov), level, large.estimate.df),
+        ["total", "direct", "indirect"],
     )
     added = listing(name for name in large.coef.index if name not in small.coef.index)
     note = (

@@ -38,7 +38,7 @@ def marginal_effects(fit: Record, level: float, runner: Runner) -> pd.DataFrame:
         np.split(found.values, 2),
         np.split(found.errors(fit.estimate.cov), 2),
     )
-    frame = pd.DataFrame(tested("ame", ame, se, level), places)
+    frame = pd.DataFrame(tested("ame", ame, se, level, fit.estimate.df), places)
     frame[["discrete", "discrete_se"]] = np.where(binary, [discrete, discrete_se], np.nan).T
     frame = frame.reindex(listed).set_axis(fit.coef.index[listed])
     frame["baseline"] = fit.baseline

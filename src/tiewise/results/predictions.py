@@ -7,11 +7,12 @@ from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, ndtri, softmax
+from scipy.special import expit, softmax, stdtrit
 
 from tiewise.arrays import Floats, Ints
 from tiewise.data.limits import check_matrix_size
 from tiewise.data.network import Network
+from tiewise.data.pool import Pool
 from tiewise.errors import DataError, listing
 from tiewise.model.dyads import all_dyads, dyad_positions
 from tiewise.model.model import by_name
@@ -34,6 +35,12 @@ def chosen_dyads(net: Network, dyads: Iterable[Any] | None, node: Any) -> Ints:
         raise DataError("Give dyads= or node=, not both.")
     if dyads is not None:
         return dyad_positions(net, dyads)
+    if node is not None and isinstance(net, Pool):
+        found = [node in part.ids for part in net.parts]
+        if not any(found):
+            raise DataError(f"No modelled {net.unit} has the node {node!r}.")
+        each = zip(net.parts, found, strict=True)
+        return net.united([chosen_dyads(part, None, node) if has else part.ties[:0] for part, has in each])
     if node is None:
         check_matrix_size((net.n_dyads, 5), "The result", "Choose some with dyads= or node=.")
         return all_dyads(net)
@@ -70,7 +77,7 @@ def _probabilities(fit: Record, rows: Rows, level: float | None) -> Floats:
     gradient = rows.gradient[:, fit.free]
     error = np.sqrt(((gradient @ fit.estimate.cov) * gradient).sum(axis=1).clip(min=0))
     error[np.isinf(rows.log_odds)] = np.nan
-    margin = ndtri((1 + level) / 2) * error
+    margin = stdtrit(fit.estimate.df, (1 + level) / 2) * error
     return np.column_stack(
         [p, p * (1 - p) * error, expit(rows.log_odds - margin), expit(rows.log_odds + margin)]
     )
@@ -135,7 +142,7 @@ def jointly(fit: Record, dyads: Ints) -> pd.DataFrame:
     """Every state of the dyads, one row each, weighed by its odds against the observed network."""
     net, conditionals, pairs = fit.network, Conditionals(fit), _oriented(fit.network, dyads)
     keys, named = net.keys(pairs), net.named(dyads)
-    labels = [f"{a}{'->' if net.directed else '--'}{b}" for a, b in named.itertuples(index=False)]
+    labels = [f"{a}{'->' if net.directed else '--'}{b}" for a, b, *_ in named.itertuples(index=False)]
     if not 0 < len(np.unique(keys)) == len(keys) <= MOST_JOINT:
         raise DataError(f"Give from 1 to {MOST_JOINT} different dyads; their states double with each.")
     if not (free := conditionals.space.is_free(pairs)).all():

@@ -11,8 +11,10 @@ from tiewise.arrays import Floats, Ints
 from tiewise.data.messages import check_choice
 from tiewise.data.network import Network
 from tiewise.descriptions import panels
+from tiewise.descriptions.overview import describe
 from tiewise.descriptions.panels import Panel
 from tiewise.descriptions.snapshot import Snapshot
+from tiewise.display.document import Part
 from tiewise.errors import DataError, NotApplicableError
 from tiewise.model.evaluator import Evaluator
 from tiewise.model.model import Model
@@ -87,6 +89,10 @@ class Process:
     def require(self, ability: Ability) -> None:
         if reason := self.obstacle(ability):
             raise NotApplicableError(reason)
+
+    def overview(self) -> list[Part]:
+        """The data, as a report describes them."""
+        return describe(self.model.net).overview()
 
     def snapshot(self, draw: Any) -> Snapshot:
         """A draw as panels see it. Override this where a draw is more than ties."""

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtr, ndtri
+from scipy.special import stdtr, stdtrit
 
 from tiewise.arrays import Flags, Floats
 from tiewise.data.network import Network
@@ -105,7 +105,7 @@ class Record:
     def confint(self, level: float = 0.95) -> pd.DataFrame:
         """Wald intervals, as the columns ``lower`` and ``upper``."""
         check_between(0, 1, level=level)
-        margin = ndtri((1 + level) / 2) * self.se.to_numpy()
+        margin = stdtrit(self.estimate.df, (1 + level) / 2) * self.se.to_numpy()
         return pd.DataFrame({"lower": self.coef - margin, "upper": self.coef + margin})
 
     def odds_ratios(self, level: float = 0.95) -> pd.DataFrame:
@@ -134,7 +134,7 @@ class Record:
                 "coef": self.coef,
                 "se": self.se,
                 "z": z,
-                "p": 2 * ndtr(-z.abs()),
+                "p": 2 * stdtr(self.estimate.df, -z.abs()),
                 **self.confint(),
                 "mc_se": self.mc_se,
             }

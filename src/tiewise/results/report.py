@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import pandas as pd
 
 from tiewise.data.storage.archive import version_of
-from tiewise.descriptions.overview import describe
 from tiewise.display.document import Heading, Items, Part, Picture, Verdict, to_html
 from tiewise.display.tables import Table
 from tiewise.errors import ConvergenceError, NotApplicableError, TiewiseError
@@ -112,7 +111,7 @@ def _summary(fit: Any, diagnostics: Diagnostics | str, gof: GoodnessOfFit | str)
 
 
 def _data(fit: Any, color: str | None, simulated: bool, run: dict[str, Any]) -> list[Part]:
-    parts = describe(fit.network).overview()
+    parts = fit.process.overview()
     if fit.network.n_nodes <= MOST_DRAWN and fit.network.n_edges <= 10 * MOST_DRAWN:
         figure = _tried(lambda: fit.draw(color, nsim=int(simulated), **run))
         parts.append(figure if isinstance(figure, str) else _picture(figure, "A drawing of the network"))

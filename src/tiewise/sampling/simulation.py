@@ -45,19 +45,19 @@ class Simulation(Specialised):
     most_ties: int = MOST_TIES
 
     @property
-    def _is_direct(self) -> bool:
+    def is_direct(self) -> bool:
         return self.space.independent and all(block.independent for block in self.blocks)
 
     def statistics(self, count: int) -> Floats:
         """One row a draw."""
-        if self._is_direct:
+        if self.is_direct:
             return np.array(self.observe(count, Evaluator(self.space.net, self.blocks, fold=True).totals))
         with self._chains() as (sampler, interval):
             return np.concatenate(sampler.draw(math.ceil(count / N_CHAINS), interval))[:count]
 
     def observe(self, count: int, look: Callable[[Ints], R]) -> list[R]:
         """What ``look`` makes of each draw's ties. Several threads call it at once."""
-        if self._is_direct:
+        if self.is_direct:
             draw = self._direct_drawer()
             batches = np.array_split(np.array(self.seed.spawn(count), object), min(count, 4 * N_CHAINS))
             seen = self.runner.map(lambda seeds: [look(draw(seed)) for seed in seeds], batches)
@@ -69,7 +69,7 @@ class Simulation(Specialised):
     @contextmanager
     def _chains(self) -> Iterator[tuple[Sampler, int]]:
         sampler = Sampler(self.space, self.seed, self.runner, self.most_ties)
-        try:
+        with self.explained():
             self.runner.report("Simulating: burning in")
             sampler.aim(self.blocks, self.coef, self.burnin)
             if self.burnin is None or self.interval is None:
@@ -79,6 +79,12 @@ class Simulation(Specialised):
                 sampler.aim(self.blocks, self.coef)
             self.runner.report("Simulating")
             yield sampler, interval
+
+    @contextmanager
+    def explained(self) -> Iterator[None]:
+        """Turn the chains' troubles into errors for the user."""
+        try:
+            yield
         except RanAway:
             raise self._too_many_ties() from None
         except Stuck:

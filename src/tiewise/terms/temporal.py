@@ -232,7 +232,7 @@ class lagpopularity(_Degree):
     In a two-mode network it is the second mode's degree, and in an undirected one the sum over both ends.
 
     >>> tw.summary_stats(tw.datasets.load("samplk"), "lagpopularity").to_dict()
-    {'lagpopularity': 467.0}
+    {'lagpopularity': 470.0}
     """
 
     end = 1
@@ -244,7 +244,7 @@ class lagactivity(_Degree):
     In a two-mode network it is the first mode's degree, and in an undirected one the sum over both ends.
 
     >>> tw.summary_stats(tw.datasets.load("samplk"), "lagactivity").to_dict()
-    {'lagactivity': 354.0}
+    {'lagactivity': 352.0}
     """
 
     end = 0
