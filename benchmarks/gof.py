@@ -21,7 +21,7 @@ CASES = {
     "mesa, gwesp": ("faux.mesa.high", CLOSURE),
     "magnolia, independent": ("faux.magnolia.high", HOMOPHILY),
     "magnolia, gwesp": ("faux.magnolia.high", CLOSURE),
-    "10,000 nodes, independent": ("random", "edges"),
+    "3,000 nodes, independent": ("random", "edges"),
 }
 ERGMX_INTERVAL = 1024
 MOST_CORRELATION = 0.15
@@ -30,8 +30,8 @@ MOST_CORRELATION = 0.15
 def network(name: str) -> tw.Network:
     if name != "random":
         return tw.datasets.load(name)
-    empty = tw.Network.from_edges(pd.DataFrame(columns=["a", "b"]), [*range(10_000)], directed=False)
-    return tw.simulate(empty, "edges", [np.log(4 / 10_000)], seed=1)[0]
+    empty = tw.Network.from_edges(pd.DataFrame(columns=["a", "b"]), [*range(3000)], directed=False)
+    return tw.simulate(empty, "edges", [np.log(4 / 3000)], seed=1)[0]
 
 
 def measure(gof: Callable[[int], np.ndarray], repeats: int) -> tuple[float, float]:
@@ -72,6 +72,8 @@ def row(case: str, repeats: int, patience: float, with_peer: bool) -> str:
         runs = ergmx_runs(fit, repeats, patience)
         for seconds, correlation in (runs[0], runs[-1]):
             cells += [f"{seconds:.2f} ({correlation:.2f})", f"{seconds / ours:.1f}"]
+        if len(runs) == 1 and correlation > MOST_CORRELATION:
+            cells[-2:] = "not run", ""
     return f"| {' | '.join(cells)} |"
 
 
