@@ -8,10 +8,12 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
+NEED_USERS_FILES = {"data.md"}
 PAGES = {
     page.name: blocks
     for page in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-    if (blocks := re.findall(r"^```python\n(.*?)^```", page.read_text("utf-8"), re.DOTALL | re.MULTILINE))
+    if page.name not in NEED_USERS_FILES
+    and (blocks := re.findall(r"^```python\n(.*?)^```", page.read_text("utf-8"), re.DOTALL | re.MULTILINE))
 }
 
 

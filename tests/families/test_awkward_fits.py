@@ -144,6 +144,12 @@ def test_a_decay_that_the_data_cannot_tell_gets_a_verdict():
         tw.ergm(FLORENCE, "edges + gwesp", seed=1)
 
 
+def test_a_decay_on_a_ridge_is_not_called_degenerate():
+    """No member of the club is an isolate, so the degree term's weight grows without end as its decay shrinks."""
+    with pytest.raises(tw.NoEstimateError, match=r"gwdegree.decay is not identified"):
+        tw.ergm(tw.datasets.load("zach"), "edges + gwdegree + gwesp", seed=1)
+
+
 def test_one_seed_gives_one_result_on_any_number_of_cores():
     one, three = (tw.ergm(SAMPLIKE, POPULARITY, seed=5, n_jobs=n_jobs) for n_jobs in (1, 3))
     assert (one.coef.tolist(), one.loglik) == (three.coef.tolist(), three.loglik)

@@ -78,9 +78,10 @@ def test_each_kind_of_guess(monkeypatch, net, shares):
 
 @pytest.mark.parametrize("net", [UNDIRECTED, DIRECTED])
 def test_as_in_a_large_network(monkeypatch, net):
-    """No bit rows, and a covariate that is not folded."""
+    """No bit rows, and a covariate that is not folded but only guides the guesses, in two bands."""
+    monkeypatch.setattr(evaluator, "MOST_BANDS", 2)
     monkeypatch.setattr(graph, "MOST_NODES_WITH_BIT_ROWS", 0)
-    monkeypatch.setattr(evaluator, "MOST_CELLS", 4)
+    monkeypatch.setattr(evaluator, "MOST_CELLS", (net.n_nodes - 1) ** 2)
     use_guesses(monkeypatch, [0.3, 0.4, 0.15 * net.directed, 0.3 - 0.15 * net.directed])
     assert_exact(net)
 

@@ -29,6 +29,8 @@ NEAR_IF_CURVED = 0.2
 NEAR_IF_GOOD_START = 0.6
 FIRST_RADIUS = 3.0
 MOST_SETBACKS = 8
+# A step that ends this far away has crossed into other networks altogether.
+LEAP = 20.0
 # The last sample also gives the standard errors, so it may not be smaller than this.
 LEAST_SIZE, LEAST_DRAWS = 250, 1600
 
@@ -63,6 +65,7 @@ class _Search:
         self.radius = FIRST_RADIUS
         self.iterations = self.setbacks = 0
         self.worst: Floats | None = None
+        self.leapt = False
         self.least_size = max(24 + 2 * problem.free.sum(), LEAST_SIZE * controls.good_start)
 
     def run(self, theta: Floats) -> Estimate:
@@ -110,6 +113,7 @@ class _Search:
             step = self._step_between(last, point.theta)
             gain = step @ (last.slope + point.slope) / 2
             if gain < -0.5:
+                self.leapt |= point.distance > LEAP
                 raise ChainTrouble(point.samples.free.mean)
             if point.distance < last.distance - 0.3 * self.radius:
                 self.radius *= 1.6
@@ -120,6 +124,7 @@ class _Search:
     def _set_back(self, theta: Floats, trouble: ChainTrouble) -> None:
         self.setbacks += 1 + 2 * isinstance(trouble, Stuck)
         self.worst = trouble.statistics
+        self.leapt |= isinstance(trouble, RanAway | Stuck)
         self.likelihood.restart()
         if self.path and self.path[-1].theta is theta:
             self.path.pop()
@@ -178,7 +183,7 @@ class _Search:
         return None
 
     def _release_shapes(self, point: Point) -> Point:
-        self.moving = self.problem.free
+        self.moving, self.leapt = self.problem.free, False
         draws = point.samples.free.flat - point.samples.free.mean
         jacobian = self.problem.model.at(point.theta).jacobian[:, self.moving]
         self.basis = self.shapes.basis(draws @ jacobian, 1 / len(draws), point.theta)
@@ -205,6 +210,12 @@ class _Search:
 
     def _failure(self, cause: str, degenerate: bool) -> Exception:
         model = self.problem.model
+        has_tried = self.setbacks >= MOST_SETBACKS or self.iterations >= Controls.max_iterations
+        if has_tried and not self.leapt and self.path and (self.moving & model.shapes).any():
+            last = self.path[-1]
+            return self.shapes.adrift(
+                last.theta, self.basis @ np.linalg.inv(self._metric(last)) @ self.basis.T
+            )
         theta = self.path[-1].theta if self.path else self.problem.baseline
         observed = Evaluator(model.net, model.at(theta).blocks).totals(model.net.ties)
         simulated = self.path[-1].samples.free.mean if self.path and not degenerate else self.worst

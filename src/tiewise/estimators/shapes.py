@@ -65,3 +65,13 @@ class Shapes:
 
     def allow(self, theta: Floats) -> bool:
         return bool(((self.lower <= theta[self.free]) & (theta[self.free] <= self.upper)).all())
+
+    def adrift(self, theta: Floats, cov: Floats) -> Exception:
+        """The verdict on a search that never settled although its chains behaved. It blames the shape that is
+        fewest standard errors from a limit."""
+        now = theta[self.free]
+        margins = np.minimum(now - self.lower, self.upper - now) / np.sqrt(cov.diagonal())
+        k = int(np.argmin(np.where(self.marked, margins.clip(max=1e300), np.inf)))
+        return self._verdict(
+            k, theta, "it trades off against its coefficient along a ridge with no clear top"
+        )

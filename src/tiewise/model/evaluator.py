@@ -18,6 +18,7 @@ from tiewise.terms.statistics import Statistics, View, joined, keys_of
 # A folded table must stay quick to rebuild, and near enough to the processor's cache to beat the kernels.
 MOST_CELLS = 1 << 17
 MOST_FOLDED_VALUES = 1 << 22
+BANDED_CLASSES, MOST_BANDS, MOST_BANDED_WIDTH = 150, 24, 8
 
 
 class Evaluator(Specialised):
@@ -47,7 +48,7 @@ class Evaluator(Specialised):
             n_shown=n_shown,
             classes=self.classes.codes,
             n_classes=len(self.classes),
-            rows=_folded_rows(net, folded, self.classes),
+            rows=rows_by_cell(net, folded, self.classes),
         )
         is_folded = [block in folded for block in blocks for _ in block.names]
         self.columns = np.argsort(np.argsort(is_folded, kind="stable"))
@@ -153,11 +154,34 @@ def _choose_folded(net: Network, blocks: Sequence[Statistics]) -> tuple[list[Sta
         for block in sorted(candidates, key=lambda block: len(classes_of([block]))):
             if fits([*folded, block], classes_of([*folded, block])):
                 folded.append(block)
+        left = [block for block in candidates if block not in folded]
         candidates, classes = [block for block in blocks if block in folded], classes_of(folded)
+        if fits(candidates, finer := _with_bands(classes, left)):
+            classes = finer
     return candidates, classes
 
 
-def _folded_rows(net: Network, blocks: Sequence[Statistics], classes: Classes) -> Floats:
+def approximable(blocks: Sequence[Statistics]) -> list[Statistics]:
+    """The blocks whose changes are much alike for nodes with similar keys, as with a continuous attribute."""
+    return [
+        block for block in blocks if block.independent and block.keys and block.width <= MOST_BANDED_WIDTH
+    ]
+
+
+def _with_bands(classes: Classes, unfolded: Sequence[Statistics]) -> Classes:
+    """Split the classes by bands of the keys that could not be folded, so that guesses can follow those too."""
+    keys = list({key.tobytes(): key for key in keys_of(approximable(unfolded)) or ()}.values())
+    n_bands = min(MOST_BANDS, int((BANDED_CLASSES / len(classes)) ** (1 / max(len(keys), 1))))
+    if n_bands < 2:
+        return classes
+    cuts = np.linspace(0, 1, n_bands + 1)[1:-1]
+    return Classes(
+        classes.net, [classes.codes, *(np.searchsorted(np.quantile(key, cuts), key) for key in keys)]
+    )
+
+
+def rows_by_cell(net: Network, blocks: Sequence[Statistics], classes: Classes) -> Floats:
+    """The changes of independent statistics at one dyad of each pair of classes."""
     rows = np.zeros((len(classes), len(classes), sum(block.width for block in blocks)))
     if blocks:
         evaluator = Evaluator(net, blocks)

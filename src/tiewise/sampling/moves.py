@@ -40,10 +40,12 @@ def useful_guesses(net: Network) -> Floats:
 def choose_move(plan: Plan, target: Target, shares: Floats, n_ties: int) -> Move:
     if plan.space.keeps:
         menu = np.array(_menu(plan.space), np.int64).ravel()
-        return Move(swap_walk, target, Swaps(menu, plan.proposal(target, shares, n_ties)))
+        return Move(
+            swap_walk, target, Swaps(menu, plan.proposal(plan.roughly_folded(target), shares, n_ties))
+        )
     if plan.n_candidates <= SWEEP_SPARSITY * max(n_ties, 10) and len(plan.free_dyads):
         return Move(sweep, target, plan.free_dyads)
-    return Move(lifted_walk, target, plan.proposal(target, shares, n_ties))
+    return Move(lifted_walk, target, plan.proposal(plan.roughly_folded(target), shares, n_ties))
 
 
 def _menu(space: Space) -> list[tuple[int, int]]:

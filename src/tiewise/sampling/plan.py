@@ -10,7 +10,7 @@ from tiewise.engine.jit import buffer
 from tiewise.engine.moves import VETOED, Target
 from tiewise.engine.proposals import Proposal, build_alias
 from tiewise.model.dyads import all_dyads
-from tiewise.model.evaluator import Evaluator
+from tiewise.model.evaluator import Evaluator, approximable, rows_by_cell
 from tiewise.model.space import Space
 from tiewise.terms.statistics import Statistics, joined
 
@@ -84,6 +84,24 @@ class Plan:
     @cached_property
     def _starting_totals(self) -> Floats:
         return self.evaluator.totals(self.space.net.ties)
+
+    @cached_property
+    def _rough_rows(self) -> tuple[Ints, Floats]:
+        """The slots of unfolded independent statistics, and their changes at a typical dyad of each cell."""
+        evaluator, n_shown = self.evaluator, self.evaluator.program.n_shown
+        owners = [block for block in self.blocks for _ in block.names]
+        unfolded = [
+            block for block, column in zip(owners, evaluator.columns, strict=False) if column < n_shown
+        ]
+        rough = approximable(list(dict.fromkeys(unfolded)))
+        slots = evaluator.columns[: len(owners)][[block in rough for block in owners]]
+        return slots, rows_by_cell(self.space.net, rough, evaluator.classes)
+
+    def roughly_folded(self, target: Target) -> Target:
+        """For guessing only: the target with all independent terms in its table, as far as classes can hold them."""
+        slots, rows = self._rough_rows
+        coef = np.where(np.abs(target.coef[slots]) < VETOED, target.coef[slots], 0)
+        return target._replace(log_odds=target.log_odds + rows @ coef)
 
     def proposal(self, target: Target, shares: Floats, n_ties: int) -> Proposal:
         """Guesses by odds follow the tie probabilities that the folded odds give, scaled to ``n_ties`` ties."""
