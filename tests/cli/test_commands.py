@@ -241,3 +241,17 @@ def test_the_manual_names_every_flag(run):
         r"^tiewise ((?:fit|stats) (?:flo|faux|samp).*|show.*|terms.*)", manual, re.MULTILINE
     ):
         assert run(line).status == 0, line
+
+
+@pytest.mark.parametrize(
+    ("flags", "shown"),
+    [
+        ("--r 1", "r = 1;"),
+        ("--r estimate", "r was estimated"),
+        ("--tau 0.2 --taper-terms edges", "edges 0.2."),
+    ],
+)
+def test_a_tapered_model_takes_its_own_flags(flags, shown, run):
+    result = run(f"fit flomarriage --formula 'edges + triangle' --model tapered --seed 1 {flags}")
+    assert result.status == 0
+    assert shown in " ".join(result.out.split())

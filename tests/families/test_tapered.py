@@ -55,6 +55,7 @@ def school_fit(school):
         (6, TIES, "triangle + nodecov('x') + kstar(2) + edges", {"tau": [0.3, 0.1]}, {"kstar2": 0.1}),
         (6, TIES, "edges + nodecov('x')", {"tau": 0.2, "taper_terms": "nodecov('x')"}, {"nodecov.x": 0.2}),
         (6, TIES, "edges + gwesp(0.5, fixed=TRUE)", {"tau": 0.05}, {"gwesp.fixed.0.5": 0.05}),
+        (6, TIES, "edges + triangle + kstar(2)", {"taper_terms": "edges + kstar(2)"}, {"edges": 1 / 28}),
         (4, ARCS, "edges + mutual + ttriple", {"r": 1, "taper_terms": ["ttriple"]}, {"ttriple": 1 / 2}),
     ],
 )
@@ -198,13 +199,21 @@ def test_a_taper_that_is_too_weak_is_reported_without_its_own_terms(school):
     assert [*caught.value.coef.index] == [*caught.value.statistics.index] == ["edges", "triangle"]
 
 
-def _a_degenerate_ergm_offers_calls_that_run(school):
+@pytest.mark.slow
+def test_a_degenerate_ergm_offers_calls_that_run(school):
     with pytest.raises(tw.DegeneracyError) as caught:
         tw.ergm(school, "edges + triangle", **QUICK)
     calls = [line.strip() for line in str(caught.value).splitlines() if line.startswith("    tw.")]
     assert [call.split("(")[0] for call in calls] == ["tw.ergm", "tw.tapered_ergm", "tw.lolog"]
     for call in calls[1:]:
         assert eval(f"{call[:-1]}, **QUICK)", {"tw": tw, "net": school, "QUICK": QUICK}).coef.iloc[1] > 0
+
+
+def test_a_default_taper_that_leaves_two_peaks_is_tightened(school):
+    fit = tw.tapered_ergm(school, "edges + triangle", eval_loglik=False, **QUICK)
+    assert fit.tapering["r"].item() == pytest.approx(1)
+    assert "r was halved" in fit.summary()
+    assert fit.diagnostics(gof=False, **QUICK).converged
 
 
 @pytest.mark.parametrize(

@@ -3,19 +3,19 @@
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Annotated, Any, get_args
+from typing import Annotated, Any, Literal, get_args
 
 from cyclopts import Group, Parameter
 
 from tiewise.cli.inputs import split
 from tiewise.errors import DataError
-from tiewise.estimators.pseudolikelihood import Errors
 from tiewise.families.ergm import Estimator, ergm
 from tiewise.families.lolog import lolog
+from tiewise.families.tapered import tapered_ergm
 from tiewise.results.fit import Fit
 
 # A family joins here. Each field of `Fitting` is passed to its function by name, if the user gave it.
-FAMILIES: dict[str, Callable[..., Fit]] = {"ergm": ergm, "lolog": lolog}
+FAMILIES: dict[str, Callable[..., Fit]] = {"ergm": ergm, "tapered": tapered_ergm, "lolog": lolog}
 
 MODEL = Group("The model", sort_key=2)
 _CONTROL = Parameter(group=Group("Controls (the defaults adapt)", sort_key=4))
@@ -35,6 +35,12 @@ class Fitting:
         What the networks must keep, as in "bd(maxout=5)".
     obs_constraints
         What was observed, if not every dyad.
+    r
+        For tapered: a number, of which smaller is stronger, or "estimate".
+    tau
+        For tapered: the strengths instead of r, in order or by name.
+    taper_terms
+        For tapered: dependent (the default), all, or some of the formula's terms.
     order
         For lolog: the node attribute by which nodes enter.
     auxiliary
@@ -44,7 +50,7 @@ class Fitting:
     seed
         Makes a Monte Carlo fit repeatable.
     errors
-        The standard errors of a dependent model's MPLE.
+        The standard errors: godambe, bootstrap or hessian for an MPLE; information or delta if tapered.
     eval_loglik
         Whether to estimate the log-likelihood, which AIC and BIC need.
     init
@@ -72,11 +78,14 @@ class Fitting:
     constraints: str | None = None
     obs_constraints: str | None = None
     estimate: Annotated[str | None, Parameter(help=f"For ergm: {', '.join(get_args(Estimator))}.")] = None
+    r: Annotated[float | Literal["estimate"] | None, Parameter(name="--r")] = None
+    tau: _Coefficients = None
+    taper_terms: str | None = None
     order: str | None = None
     auxiliary: str | None = None
     offset_coef: _Coefficients = None
     seed: int | None = None
-    errors: Annotated[Errors | None, _CONTROL] = None
+    errors: Annotated[str | None, _CONTROL] = None
     eval_loglik: Annotated[bool | None, _CONTROL, Parameter(negative="--no-eval-loglik")] = None
     init: Annotated[_Coefficients, _CONTROL] = None
     precision: Annotated[float | None, _CONTROL] = None
@@ -96,7 +105,7 @@ class Fitting:
         options = {name: value for name, value in vars(self).items() if value is not None and name != "model"}
         for name in options.keys() - inspect.signature(family).parameters.keys():
             raise DataError(f"{name}= does not apply to --model {self.model}. Leave it out.")
-        for name in options.keys() & {"offset_coef", "init"}:
+        for name in options.keys() & {"offset_coef", "init", "tau"}:
             options[name] = _coefficients(name, options[name])
         return lambda net: family(net, **options)
 

@@ -9,8 +9,9 @@ from tiewise.engine.graph import has_tie, is_directed, room_wanted, toggle
 from tiewise.engine.jit import F64s, F64Table, I32s, I32Table, I64s, inline, int64, outline
 from tiewise.engine.pointers import call, pointer, shift
 
-# A step calls a term's kernel, derives changes from changes or totals from totals, or finds a view's dyad.
-CHANGE, COMBINE, TRANSFORM, FILTER, PROJECT = range(5)
+# A step calls a term's kernel, sums the squares of totals, derives changes from changes or totals from totals, or
+# finds a view's dyad.
+CHANGE, SQUARES, COMBINE, TRANSFORM, FILTER, PROJECT = range(6)
 KIND, ADDRESS, GRAPH, DATA, INPUT, OUTPUT, WIDTH = range(7)
 STEP = 7
 
@@ -24,7 +25,7 @@ class Program(NamedTuple):
 
     steps: I64s
     data: F64s
-    nested: bool  # whether any step is more than a plain CHANGE
+    nested: bool  # whether any step is more than a CHANGE or SQUARES
     n_stepped: int  # slots that the steps fill
     n_shown: int  # the first of those, which have coefficients; the rest feed other steps
     classes: I32s
@@ -67,8 +68,21 @@ def evaluate(program: Program, state: State, i: int, j: int, tied: int) -> None:
         return
     for start in range(0, len(program.steps), STEP):
         step = shift(pointer(program.steps), start)
+        if step[KIND] == SQUARES:
+            _square(state, step, shift(data, step[DATA]), tied)
+            continue
         ends = (int64(i), int64(j), int64(tied))
         call(step[ADDRESS], (graph, *ends, shift(data, step[DATA]), shift(change, step[OUTPUT])))
+
+
+@inline
+def _square(state: State, step: Any, data: Any, tied: int) -> None:
+    """The change in a weighted sum of squared gaps. ``data`` is their number, then each one's weight and centre."""
+    change, totals, total = pointer(state.change), pointer(state.totals), 0.0
+    for k in range(int64(data[0])):
+        moved, gap = change[step[INPUT] + k], totals[step[INPUT] + k] - data[2 + 2 * k]
+        total += data[1 + 2 * k] * moved * (2 * gap + (1 - 2 * tied) * moved)
+    change[step[OUTPUT]] = total
 
 
 @outline
@@ -89,7 +103,9 @@ def _evaluate_nested(program: Program, state: State, i: int, j: int, tied: int) 
             for slot in range(first, last):
                 change[slot] = sign * (after[slot] - totals[slot])
             continue
-        if dyad[0] >= 0 and kind == COMBINE:
+        if kind == SQUARES:
+            _square(state, step, data, tied)
+        elif dyad[0] >= 0 and kind == COMBINE:
             call(step[ADDRESS], (shift(change, step[INPUT]), data, shift(change, first)))
         elif dyad[0] >= 0:
             call(step[ADDRESS], (graph, dyad[0], dyad[1], dyad[2], data, shift(change, first)))

@@ -20,7 +20,7 @@ from tiewise.estimators.point import Point
 from tiewise.estimators.screening import Problem
 from tiewise.estimators.shapes import Shapes
 from tiewise.model.evaluator import Evaluator
-from tiewise.sampling.chain import ChainTrouble, RanAway, Stuck
+from tiewise.sampling.chain import ChainTrouble, RanAway, Stuck, TooSlow
 from tiewise.sampling.runner import Runner
 
 # Distances are in standard errors. From this near, reweighting a sample is as good as drawing anew.
@@ -75,6 +75,8 @@ class _Search:
             try:
                 if self._accepts(point := self._visit(theta, size)) and (found := self._finish(point)):
                     return found
+            except TooSlow:
+                raise
             except ChainTrouble as trouble:
                 self._set_back(theta, trouble)
             if not self.path:

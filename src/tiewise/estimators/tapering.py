@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from tiewise.arrays import Floats
-from tiewise.errors import ConvergenceError
+from tiewise.errors import ConvergenceError, DegeneracyError
 from tiewise.estimators import bridge, mcmle, verdicts
 from tiewise.estimators.approach import approach
 from tiewise.estimators.estimate import Estimate
@@ -18,12 +18,13 @@ from tiewise.model.taper import Taper, held, measures
 from tiewise.sampling.chain import ChainTrouble, TooSlow
 from tiewise.sampling.runner import Runner
 from tiewise.sampling.sample import varies
+from tiewise.sampling.sampler import usual_effort
 from tiewise.sampling.simulation import Simulation
 
 Errors = Literal["information", "delta"]
 
-# Both are multiplied by the square root of the number of ties. See Sampler.effort for the first.
-EFFORT, PROPOSALS_TO_APPROACH = 6e7, 1e6
+# Multiplied by the square root of the number of ties.
+PROPOSALS_TO_APPROACH = 1e6
 # Kurtosis minus squared skewness is 3 for normal and Poisson counts, 1.8 for a flat top, and 1 for two spikes.
 LEAST_KURTOSIS = 2.4
 KURTOSIS_SIZE = 1000
@@ -48,8 +49,7 @@ class Fitter:
         patient: bool,
     ) -> None:
         self.plain, self.seed, self.runner, self.interval = problem, seed, runner, interval
-        self.scale = math.sqrt(max(problem.model.net.n_edges, 500))
-        self.effort = math.inf if patient else EFFORT * self.scale
+        self.effort = math.inf if patient else usual_effort(problem.model.net)
         self.likelihood = NetworkLikelihood(problem.model.space, seed, runner, interval, effort=self.effort)
         self.notes: list[str] = []
         self._use(taper)
@@ -63,8 +63,19 @@ class Fitter:
             replace(plain, model=model, theta=theta, baseline=baseline, free=free),
         )
 
-    def estimate(self, init: Floats | None, controls: mcmle.Controls) -> Estimate:
+    def estimate(self, init: Floats | None, controls: mcmle.Controls, may_tighten: bool = False) -> Estimate:
         """Its parameters end with those of the penalty, until it is :meth:`finished`."""
+        try:
+            return self._estimate(init, controls)
+        except DegeneracyError:
+            if not may_tighten or not self.taper.on.any():
+                raise
+        self._use(self.taper.scaled(4))
+        self.likelihood.restart()
+        self.notes.append("The model is degenerate under the default taper, so r was halved.")
+        return self._estimate(init, controls)
+
+    def _estimate(self, init: Floats | None, controls: mcmle.Controls) -> Estimate:
         problem, start = self.problem, self.problem.theta
         if init is not None:
             init = held(init[: len(self.plain.theta)], problem.model)
@@ -73,7 +84,7 @@ class Fitter:
             # Without a pseudo-likelihood estimate, steering might follow a coefficient towards infinity.
             if len(problem.basis) and (problem.doubt is None or problem.model.space.keeps):
                 try:
-                    most = PROPOSALS_TO_APPROACH * self.scale
+                    most = PROPOSALS_TO_APPROACH * math.sqrt(max(problem.model.net.n_edges, 500))
                     start = approach(problem, start, self.likelihood, most, self.runner)
                     problem, controls = replace(problem, baseline=start), replace(controls, good_start=True)
                 except ChainTrouble:
@@ -94,7 +105,7 @@ class Fitter:
             try:
                 init = starts[r] = self.estimate(init, rough).theta
                 tried[r] = self._least_kurtosis(init)
-            except (ConvergenceError, ChainTrouble, TooSlow):
+            except (ConvergenceError, ChainTrouble):
                 tried[r] = 1.0
                 self.likelihood.restart()
             r = R_STEP ** round(math.log(r, R_STEP) + (1 if tried[r] >= LEAST_KURTOSIS else -1))
@@ -130,12 +141,7 @@ class Fitter:
         likelihood = NetworkLikelihood(
             space, self.seed, self.runner, self.interval, most_ties, self.effort / 10
         )
-        try:
-            return bridge.with_loglik(found, self.problem, likelihood, self.runner, points, draws)
-        except TooSlow:
-            return replace(
-                found, notes=[*found.notes, "The chains are too slow to estimate the log-likelihood."]
-            )
+        return bridge.with_loglik(found, self.problem, likelihood, self.runner, points, draws)
 
     def finished(self, found: Estimate, errors: Errors) -> tuple[Estimate, Taper]:
         """The estimate of the model's own parameters, and the taper that goes with it."""

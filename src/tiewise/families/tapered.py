@@ -30,7 +30,7 @@ LEAST_R, MOST_R = 0.01, 1e6
 def tapered_ergm(
     net: Any,
     formula: FormulaLike,
-    r: float | Literal["estimate"] = DEFAULT_R,
+    r: float | Literal["estimate"] | None = None,
     tau: Coefficients | None = None,
     taper_terms: FormulaLike | Sequence[str] = "dependent",
     *,
@@ -58,8 +58,9 @@ def tapered_ergm(
     Parameters
     ----------
     r
-        Sets :math:`\tau_k = 1 / (r^2 \max(1, |m_k|))`, so smaller is stronger. ``"estimate"`` finds the weakest
-        taper under which the kurtosis of the statistics shows a single peak.
+        Sets :math:`\tau_k = 1 / (r^2 \max(1, |m_k|))`, so smaller is stronger. The default is 2, or 1 if the
+        model is still degenerate at 2. ``"estimate"`` finds the weakest taper under which the kurtosis of each
+        statistic shows a single peak.
     tau
         The strengths themselves, instead of ``r``: one for all tapered statistics, or one each, in order or by name.
     taper_terms
@@ -93,7 +94,7 @@ def tapered_ergm(
     _check_r(r, tau)
     model, root = Model.bind(as_network(net), formula, constraints), seed_sequence(seed)
     start = None if init is None else by_name(init, model.names, "init", partial=True)
-    taper = _taper(model, _chosen(model, taper_terms), 1.0 if isinstance(r, str) else r, tau)
+    taper = _taper(model, _chosen(model, taper_terms), 1.0 if isinstance(r, str) else r or DEFAULT_R, tau)
     _check_movable(model, taper, errors)
     screen_seed, chain_seed = root.spawn(2)
     exact = model.independent and not taper.on.any()
@@ -108,7 +109,7 @@ def tapered_ergm(
             )
             if r == "estimate" and taper.on.any():
                 start = fitter.weaken(start, controls)
-            found = fitter.estimate(start, controls)
+            found = fitter.estimate(start, controls, may_tighten=r is None and tau is None)
             if eval_loglik:
                 found = fitter.with_loglik(found, bridges, bridge_samplesize)
             found, taper = fitter.finished(found, errors)
@@ -133,12 +134,14 @@ def tapered_ergm(
 
 
 def _check_r(r: object, tau: object) -> None:
+    if r is None:
+        return
     is_number = isinstance(r, Real) and not isinstance(r, bool) and LEAST_R <= float(r) <= MOST_R
     if not is_number and not (isinstance(r, str) and r == "estimate"):
         raise DataError(
             f"r= takes a number from {LEAST_R:g} (strong) to {MOST_R:,.0f} (weak), or 'estimate', not {r!r}."
         )
-    if tau is not None and r != DEFAULT_R:
+    if tau is not None:
         raise DataError("r= and tau= both set the strength of the taper. Give only one of them.")
 
 

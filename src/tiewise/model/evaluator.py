@@ -9,7 +9,7 @@ from tiewise.data.network import Network
 from tiewise.engine.dyads import read_changes, toggle_dyads
 from tiewise.engine.graph import new_graph
 from tiewise.engine.jit import buffer
-from tiewise.engine.program import ADDRESS, CHANGE, FILTER, GRAPH, KIND, OUTPUT, STEP, Program, State
+from tiewise.engine.program import ADDRESS, FILTER, GRAPH, KIND, OUTPUT, SQUARES, STEP, Program, State
 from tiewise.model.dyads import PIECE, Classes
 from tiewise.model.layout import Layout
 from tiewise.model.special import Specialised
@@ -43,7 +43,7 @@ class Evaluator(Specialised):
         self.program = Program(
             steps=steps.ravel(),
             data=np.concatenate([np.zeros(1), *layout.data], dtype=float)[1:],
-            nested=bool((steps[:, KIND] != CHANGE).any()),
+            nested=bool((steps[:, KIND] > SQUARES).any()),
             n_stepped=n_stepped,
             n_shown=n_shown,
             classes=self.classes.codes,

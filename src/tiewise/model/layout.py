@@ -6,8 +6,8 @@ import numpy as np
 
 from tiewise.arrays import Floats
 from tiewise.engine.jit import Kernel
-from tiewise.engine.program import CHANGE, COMBINE, FILTER, PROJECT, TRANSFORM
-from tiewise.terms.statistics import Change, Derived, Seen, Stacked, Statistics, View, joined
+from tiewise.engine.program import CHANGE, COMBINE, FILTER, PROJECT, SQUARES, TRANSFORM
+from tiewise.terms.statistics import Change, Derived, Seen, Squares, Stacked, Statistics, View, joined
 
 
 class Layout:
@@ -61,6 +61,9 @@ class Layout:
             self._add(kind, source.function, graph, source.data, inputs, slot, block.width)
             if source.domain:
                 self.restricted.append((block, source, inputs))
+        elif isinstance(source, Squares):
+            data = np.append(len(source.centres), np.column_stack([source.weights, source.centres]))
+            self._add(SQUARES, None, graph, data, self._inputs(source.inputs, graph), slot, 1)
         elif isinstance(source, Stacked):
             self._place_from(source.parts, graph, slot)
         else:

@@ -11,21 +11,11 @@ import numpy as np
 
 from tiewise.arrays import Flags, Floats
 from tiewise.data.storage import saved_as
-from tiewise.engine.jit import Combiner, Numbers, int64
 from tiewise.model.model import Model
 from tiewise.terms.operators.arithmetic import weighted_sums
-from tiewise.terms.statistics import Derived, Statistics, by_block, joined
+from tiewise.terms.statistics import Squares, Statistics, by_block, joined
 
 PENALTY = "offset(taper)"
-
-
-@Combiner
-def _penalty(inputs: Numbers, data: Numbers, out: Numbers) -> None:
-    total = 0.0
-    for k in range(int64(data[0])):
-        gap = inputs[k] - data[2 + 2 * k]
-        total += data[1 + 2 * k] * gap * gap
-    out[0] = total
 
 
 def measures(model: Model) -> list[Statistics]:
@@ -74,10 +64,9 @@ class Taper:
 
 
 def _penalty_of(blocks: tuple[Statistics, ...], pairs: tuple[Floats, ...]) -> Statistics:
-    table = np.vstack(pairs)
-    source = Derived(_penalty, np.append(len(table), table), blocks, of_totals=True)
-    empty = Taper(*table.T).penalty(joined(blocks, "empty"))
-    return Statistics([PENALTY], source, empty, offsets=True)
+    tau, centre = np.vstack(pairs).T
+    empty = Taper(tau, centre).penalty(joined(blocks, "empty"))
+    return Statistics([PENALTY], Squares(tau, centre, blocks), empty, offsets=True)
 
 
 def held(theta: Floats, tapered: Model) -> Floats:

@@ -10,12 +10,14 @@ import pandas as pd
 from tiewise.arrays import Floats, Ints
 from tiewise.data.storage import saved_as
 from tiewise.errors import listing
+from tiewise.estimators.likelihood import Likelihood, NetworkLikelihood
 from tiewise.model.model import Model
 from tiewise.model.taper import Taper, held
 from tiewise.results import traces
 from tiewise.results.exponential import Exponential
 from tiewise.results.process import Ability, R
 from tiewise.sampling.runner import Runner
+from tiewise.sampling.sampler import usual_effort
 from tiewise.sampling.simulation import Simulation
 
 
@@ -32,6 +34,14 @@ class _Draws:
     def statistics(self, count: int) -> Floats:
         values = self.simulation.statistics(count)
         return values[:, : values.shape[1] - self.n_hidden]
+
+
+class _Penalised(Exponential):
+    def likelihood(self, seed: np.random.SeedSequence, runner: Runner) -> Likelihood:
+        """Diagnostics should see more than the fit did."""
+        return NetworkLikelihood(
+            self.model.space, seed, runner, None, effort=4 * usual_effort(self.model.net)
+        )
 
 
 @saved_as("tapered")
@@ -62,13 +72,22 @@ class Tapered(Exponential):
         burnin: int | None,
     ) -> _Draws:
         linear = self.penalised.at(whole := held(theta, self.penalised))
-        simulation = Simulation(self.model.space, linear.blocks, linear.coef, seed, runner, interval, burnin)
+        simulation = Simulation(
+            self.model.space,
+            linear.blocks,
+            linear.coef,
+            seed,
+            runner,
+            interval,
+            burnin,
+            effort=usual_effort(self.model.net),
+        )
         return _Draws(simulation, len(whole) - len(theta))
 
     def trace(self, theta: Floats, size: int, seed: np.random.SeedSequence, runner: Runner) -> traces.Trace:
         if self.independent:
             return super().trace(theta, size, seed, runner)
-        return Exponential(self.penalised).trace(held(theta, self.penalised), size, seed, runner)
+        return _Penalised(self.penalised).trace(held(theta, self.penalised), size, seed, runner)
 
     def obstacle(self, ability: Ability) -> str:
         curved = [

@@ -38,10 +38,11 @@ class OutOfBounds(ChainTrouble):
     """A chain does not return to the bounds at which its draws count."""
 
 
-class TooSlow(Exception):
+class TooSlow(Stuck):
     """Chains of limited effort spent it without a usable sample. No other coefficients are worth trying."""
 
     def __init__(self, sample: Sample) -> None:
+        super().__init__(sample.mean)
         self.sample = sample
 
 

@@ -41,6 +41,11 @@ def ties_allowed(net: Network) -> int:
     return 4 * net.n_edges + min(len(net.unobserved), 20 * net.n_edges) + 200
 
 
+def usual_effort(net: Network) -> float:
+    """For models whose chains are often slow. It gives a network of 500 ties some 20 million proposals a sample."""
+    return 6e7 * math.sqrt(max(net.n_edges, 500))
+
+
 class Sampler(Specialised):
     """Chains over a space, which start at its network and persist from one set of coefficients to the next.
 
@@ -88,11 +93,11 @@ class Sampler(Specialised):
             Chain(plan, self.space.net.ties, s) for s in self._seed.spawn(self.n_chains)
         ]
         self._coef = coef
-        times = min(3, self._affordable / (4 * N_CHAINS))
+        times = min(3, self.affordable / (4 * N_CHAINS))
         self._burn(math.ceil(times * self.correlation_time) if burnin is None else burnin)
 
     @property
-    def _affordable(self) -> float:
+    def affordable(self) -> float:
         """The effective size that the effort allows."""
         return max(LEAST_USABLE, math.sqrt(self.effort / self.correlation_time))
 
@@ -170,14 +175,14 @@ class Sampler(Specialised):
     def sample(self, size: float, earlier: Sample | None = None, least_draws: int = 0) -> Sample:
         """Draw, or add to an ``earlier`` sample, until the slowest statistic's effective size is ``size``."""
         if self.effort < math.inf and not self.interval:
-            least_draws = min(least_draws, int(DRAWS_PER_CORRELATION_TIME * self._affordable))
+            least_draws = min(least_draws, int(DRAWS_PER_CORRELATION_TIME * self.affordable))
         spacing = max(self.correlation_time / DRAWS_PER_CORRELATION_TIME, self._n_ties / 2, 4)
         interval = earlier.interval if earlier else self.interval or math.ceil(spacing)
         draws = earlier.draws if earlier else np.empty((self.n_chains, 0, self.statistics.shape[1]))
         burnt = 3 * self.correlation_time if earlier is None else np.inf
         while True:
             draws_each = max(1, self.correlation_time / interval)
-            wanted = max(1.05 * min(size, self._affordable) * draws_each, least_draws) / self.n_chains
+            wanted = max(1.05 * min(size, self.affordable) * draws_each, least_draws) / self.n_chains
             # Approach a large sample in stages, since the time that sets its length is itself an estimate.
             more = min(max(wanted - draws.shape[1], draws.shape[1] / 8, 8), max(3 * draws.shape[1], 256))
             draws = np.concatenate([draws, self.draw(math.ceil(more), interval)], axis=1)
@@ -191,7 +196,7 @@ class Sampler(Specialised):
                 dropped = min(math.ceil((3 * self.correlation_time - burnt) / interval), draws.shape[1] // 2)
                 draws, burnt = draws[:, dropped:], burnt + dropped * interval
                 self._burn(math.ceil(self.correlation_time / 2))
-            elif sample.size >= min(size, self._affordable) and len(sample.flat) >= least_draws:
+            elif sample.size >= min(size, self.affordable) and len(sample.flat) >= least_draws:
                 return sample
             if self.interval is None and sample.slowest > 3 * DRAWS_PER_CORRELATION_TIME:
                 draws, interval = draws[:, 1 - draws.shape[1] % 2 :: 2], 2 * interval

@@ -29,6 +29,8 @@ R = TypeVar("R")
 TRIAL_SIZE = 60
 # Draws this many correlation times apart have a correlation of about 0.05.
 SPACING = 1.5
+# Under limited effort, draws move closer until this many cost about what one sample may.
+USUAL_DRAWS = 100
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,7 @@ class Simulation(Specialised):
     interval: int | None = None
     burnin: int | None = None
     most_ties: int = MOST_TIES
+    effort: float = math.inf
 
     @property
     def is_direct(self) -> bool:
@@ -68,13 +71,14 @@ class Simulation(Specialised):
 
     @contextmanager
     def _chains(self) -> Iterator[tuple[Sampler, int]]:
-        sampler = Sampler(self.space, self.seed, self.runner, self.most_ties)
+        sampler = Sampler(self.space, self.seed, self.runner, self.most_ties, effort=self.effort)
         with self.explained():
             self.runner.report("Simulating: burning in")
             sampler.aim(self.blocks, self.coef, self.burnin)
             if self.burnin is None or self.interval is None:
                 sampler.sample(TRIAL_SIZE)
-            interval = self.interval or math.ceil(SPACING * sampler.correlation_time)
+            spacing = SPACING * min(1, sampler.affordable / USUAL_DRAWS)
+            interval = self.interval or math.ceil(spacing * sampler.correlation_time)
             if self.burnin is None:
                 sampler.aim(self.blocks, self.coef)
             self.runner.report("Simulating")

@@ -38,6 +38,15 @@ class Derived:
 
 
 @dataclass(frozen=True, eq=False)
+class Squares:
+    """One statistic: a weighted sum of the squared gaps between others and their centres."""
+
+    weights: Floats
+    centres: Floats
+    inputs: tuple["Statistics", ...]
+
+
+@dataclass(frozen=True, eq=False)
 class Stacked:
     """Several blocks, one after another."""
 
@@ -123,7 +132,7 @@ class Statistics:
     """
 
     names: Sequence[str]
-    source: Change | Derived | Seen | Stacked | Summed
+    source: Change | Derived | Seen | Squares | Stacked | Summed
     empty: Floats | float = 0.0
     lower: Floats | float = -np.inf
     upper: Floats | float = np.inf
