@@ -20,6 +20,7 @@ from tiewise.terms.statistics import joined
 
 # A start for Monte Carlo estimation needs no more dyads than this.
 DYADS_FOR_A_START = 4_000_000
+DYADS_PER_TIE = 100
 
 
 @dataclass(frozen=True)
@@ -66,13 +67,12 @@ def screen(model: Model, offset_coef: Floats, rng: np.random.Generator, exact: b
     theta = model.of_curves("start", 0.0)
     theta[model.offsets] = offset_coef
     designer, ties = Designer(replace(model.space, bounds=()), model.at(theta).blocks), model.net.ties
-    if not exact and designer.n_evaluations > 2 * DYADS_FOR_A_START:
+    size = int(np.clip(DYADS_PER_TIE * len(ties), DYADS_FOR_A_START / 20, DYADS_FOR_A_START))
+    if not exact and designer.n_evaluations > 3 * size:
         # Finding nothing amiss in a sample settles it. Anything else may be due to the dyads left out.
         with suppress(NoEstimateError):
-            problem = _screen(
-                model, theta.copy(), designer, designer.sampled(ties, DYADS_FOR_A_START, rng), rng
-            )
-            if np.isposinf(problem.theta).sum() == np.isposinf(theta).sum():
+            problem = _screen(model, theta.copy(), designer, designer.sampled(ties, size, rng), rng)
+            if not problem.doubt and np.isposinf(problem.theta).sum() == np.isposinf(theta).sum():
                 return problem
     return _screen(model, theta, designer, designer.full(ties), rng)
 

@@ -5,10 +5,12 @@ import threading
 import time
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor, wait
+from functools import cache
 from typing import Any, Self, TypeVar
 
 import joblib
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from tiewise.errors import DataError
 
@@ -28,6 +30,11 @@ def seed_sequence(seed: Seed) -> np.random.SeedSequence:
     if not isinstance(seed, int | np.integer) or seed < 0:
         raise DataError(f"seed= takes a whole number from 0 up or a NumPy Generator, not {seed!r}.")
     return np.random.SeedSequence(int(seed))
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()
 
 
 class Runner:
@@ -52,12 +59,15 @@ class Runner:
         self.reached: Any = None
 
     def __enter__(self) -> Self:
+        # BLAS's idle threads spin on the cores that the chains need, and its sums vary with their number.
+        self._blas = _thread_pools().limit(limits=1, user_api="blas")
         return self
 
     def __exit__(self, _: object, stop: BaseException | None, __: object) -> None:
         if isinstance(stop, KeyboardInterrupt) and self.reached is not None:
             vars(stop)["coef"] = self.reached
         self._stopped.set()
+        self._blas.restore_original_limits()
         self._pool.shutdown(wait=False, cancel_futures=True)
         if self._line is not None:
             self._line.close()
