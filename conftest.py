@@ -13,6 +13,8 @@ def _example_names(doctest_namespace):
         "samplike": "samplike",
         "flomarriage": "flomarriage",
         "davis": "davis",
+        "zach": "zach",
+        "samplk_total": "samplk_total",
     }
     doctest_namespace.update({name: tw.datasets.load(data) for name, data in networks.items()}, tw=tw)
 

@@ -42,7 +42,13 @@ def fit(inputs: Inputs, *, fitting: Fitting, outputs: Outputs = _NOWHERE) -> Non
 
 
 @app.command(sort_key=2)
-def stats(inputs: Inputs, *, formula: Annotated[str, Parameter(group=MODEL)], json: Json = False) -> None:
+def stats(
+    inputs: Inputs,
+    *,
+    formula: Annotated[str, Parameter(group=MODEL)],
+    response: Annotated[str | None, Parameter(group=MODEL)] = None,
+    json: Json = False,
+) -> None:
     """Count a formula's statistics, without fitting anything.
 
     tiewise stats ties.csv --undirected --formula "edges + triangle + degree(0:3)"
@@ -51,9 +57,11 @@ def stats(inputs: Inputs, *, formula: Annotated[str, Parameter(group=MODEL)], js
     ----------
     formula
         Terms in the syntax of R's ergm (see: tiewise terms).
+    response
+        For ties with values: the edge column that holds them.
     """
     net = inputs.network()
-    values = summary_stats(net, formula)
+    values = summary_stats(net, formula, response)
     if json:
         records = [{"name": name, "value": value} for name, value in values.items()]
         emit(as_json({"formula": formula, "network": network_facts(net), "statistics": records}))

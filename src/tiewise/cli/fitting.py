@@ -31,6 +31,10 @@ class Fitting:
     ----------
     formula
         Terms in the syntax of R's ergm (see: tiewise terms).
+    response
+        For ties with values: the edge column that holds them.
+    reference
+        Their reference measure: Poisson, Geometric, Binomial(m), DiscUnif(a, b), Unif(a, b) or StdNormal.
     constraints
         What the networks must keep, as in "bd(maxout=5)".
     obs_constraints
@@ -75,6 +79,8 @@ class Fitting:
 
     formula: str
     model: Annotated[str, Parameter(help=f"The family: {', '.join(FAMILIES)}.")] = "ergm"
+    response: str | None = None
+    reference: str | None = None
     constraints: str | None = None
     obs_constraints: str | None = None
     estimate: Annotated[str | None, Parameter(help=f"For ergm: {', '.join(get_args(Estimator))}.")] = None

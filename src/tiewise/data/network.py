@@ -41,6 +41,8 @@ class Network:
         The number of first-mode nodes, which come first, or ``None`` for a one-mode network.
     covariates
         Dyadic matrices by name, in node order: n x n, or n1 x n2 for a two-mode network.
+    response
+        Within a valued model, the edge attribute that holds the values. See :meth:`with_response`.
     """
 
     ids: pd.Index
@@ -49,6 +51,7 @@ class Network:
     bipartite: int | None = None
     unobserved: Ints = field(default_factory=lambda: np.empty((0, 2), np.int32))
     covariates: Mapping[str, Floats] = field(default_factory=dict)
+    response: str | None = None
     _node_attributes: pd.DataFrame = field(default_factory=pd.DataFrame)
     _tie_attributes: pd.DataFrame = field(default_factory=pd.DataFrame)
 
@@ -187,8 +190,8 @@ class Network:
 
     def keys(self, dyads: Ints) -> Ints:
         """One 64-bit number for each pair of positions, the same both ways in an undirected network."""
-        ends = dyads if self.directed else np.sort(dyads, axis=1)
-        return ends[:, 0].astype(np.int64) * self.n_nodes + ends[:, 1]
+        ends = dyads if self.directed else np.sort(dyads[:, :2], axis=1)
+        return ends[:, 0].astype(np.int64) * self.n_nodes + ends[:, 1].astype(np.int64, copy=False)
 
     def align(self, source: Any, name: str | None = None, attribute: str | None = None) -> Floats:
         """A dyadic covariate as a new array in node order: n x n, or n1 x n2 for two modes.
@@ -258,9 +261,46 @@ class Network:
         return replace(self, _node_attributes=self._node_attributes.drop(columns=known))
 
     def with_ties(self, ties: Ints) -> Self:
-        """The same nodes and covariates, fully observed, with other ties (distinct pairs of positions)."""
-        pairs = as_pairs(np.sort(self.keys(ties)), self.n_nodes)
-        return replace(self, ties=pairs, unobserved=pairs[:0], _tie_attributes=_NO_ATTRIBUTES)
+        """The same nodes and covariates, fully observed, with other ties (distinct pairs of positions).
+
+        A third column holds their values of the response.
+        """
+        keys = self.keys(ties)
+        pairs, attributes = as_pairs(np.sort(keys), self.n_nodes), _NO_ATTRIBUTES
+        if ties.shape[1] > 2:
+            values = ties[np.argsort(keys), 2]
+            whole = ((values % 1 == 0) & (np.abs(values) < 2**53)).all()
+            attributes = pd.DataFrame({self.response: values.astype(np.int64) if whole else values})
+        return replace(self, ties=pairs, unobserved=pairs[:0], response=None, _tie_attributes=attributes)
+
+    def with_response(self, name: str | None) -> Self:
+        """The network as a valued model reads it: the edge attribute ``name`` gives each tie a value, and a tie
+        whose value is 0 is no tie. With ``None``, ties are merely present."""
+        if name is None:
+            return self if self.response is None else replace(self, response=None)
+        if not isinstance(name, str):
+            raise DataError(f"response= takes the name of an edge attribute, not a {type(name).__name__}.")
+        attributes = self._tie_attributes if self.n_edges else pd.DataFrame({name: []})
+        values = weights(attributes, name).to_numpy(float, na_value=np.nan)
+        if (unknown := ~np.isfinite(values)).any():
+            raise DataError(
+                f"{name!r} is blank or infinite for the ties {self.described(self.ties[unknown])}. If those dyads "
+                f"were not observed, build the network with weight={name!r}, or list them in missing=."
+            )
+        kept = attributes[values != 0].reset_index(drop=True)
+        return replace(self, ties=self.ties[values != 0], response=name, _tie_attributes=kept)
+
+    def valued(self, ties: Ints | Floats) -> Floats:
+        """Some of the network's ties as rows of tail, head and value. Rows that have a value keep it."""
+        if ties.shape[1] > 2:
+            return ties
+        values = self._tie_attributes.get(self.response, np.ones(self.n_edges))
+        places = np.searchsorted(self.keys(self.ties), self.keys(ties))
+        return np.column_stack([ties, np.asarray(values, float)[places]])
+
+    def described(self, dyads: Ints) -> str:
+        """The first few pairs of positions, by id, for a message."""
+        return listing(f"({a}, {b})" for a, b in self.named(dyads).itertuples(index=False))
 
     def with_unobserved(self, dyads: Ints) -> Self:
         """The same network, with these dyads (distinct pairs of positions) as the unobserved ones."""

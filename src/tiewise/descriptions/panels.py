@@ -14,7 +14,7 @@ from tiewise.errors import DataError, FormulaError, listing, suggestion
 from tiewise.formula.parser import parse
 from tiewise.formula.tree import Call, Name, Node
 from tiewise.model.evaluator import Evaluator
-from tiewise.terms.base import TERMS, Formula, Term
+from tiewise.terms.base import TERMS, VALUED, Formula, Term
 from tiewise.terms.statistics import Statistics
 
 Function: TypeAlias = Callable[[Network], Any]
@@ -44,6 +44,8 @@ class Panel:
         What the labels are, and how a sentence names some of them, as in ``"nodes of degree {}"``.
     apart
         For a distribution whose place 0 would dwarf the others, that place's label. ``"Inf"`` comes last.
+    remedy
+        What to tell the user if the model fails this panel.
     """
 
     title: str
@@ -54,11 +56,12 @@ class Panel:
     phrase: str = "{}"
     apart: str = ""
     note: str = ""
+    remedy: str = ""
 
 
 def of_statistics(title: str, net: Network, blocks: Sequence[Statistics]) -> Panel:
     totals = Evaluator(net, blocks, fold=True).totals
-    return Panel(title, lambda seen: totals(seen.ties), [name for block in blocks for name in block.names])
+    return Panel(title, lambda seen: totals(seen.counted), [name for block in blocks for name in block.names])
 
 
 def of_function(name: str, function: Function, net: Network) -> Panel:
@@ -175,7 +178,7 @@ def choose(
             )
         elif not wanted:
             raise item.span.error(f"Only a panel can be taken away: {listing(known, 20)}.")
-        elif name and name not in TERMS and (hint := suggestion(name, known)):
+        elif name and name not in TERMS | VALUED and (hint := suggestion(name, known)):
             raise item.span.error(f"There is no panel or term {name!r}.{hint}")
         else:
             terms.append(item)

@@ -52,7 +52,12 @@ class Snapshot:
 
     @property
     def network(self) -> Network:
-        return self.draw if isinstance(self.draw, Network) else self.net.with_ties(self.ties)
+        return self.draw if isinstance(self.draw, Network) else self.net.with_ties(self.counted)
+
+    @property
+    def counted(self) -> Ints:
+        """The ties as terms count them: with their values, if the model is of those."""
+        return self.ties if self.net.response is None else self.draw
 
     def _pairs(self, ordered: Floats) -> Floats:
         """Counts of ordered pairs as counts of pairs, with the pairs that they leave out at place 0."""

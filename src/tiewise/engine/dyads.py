@@ -33,7 +33,7 @@ class Distinct(NamedTuple):
 
 
 @inline
-def _read_row(program: Program, state: State, i: int, j: int, row: Any) -> None:
+def read_row(program: Program, state: State, i: int, j: int, row: Any) -> None:
     evaluate(program, state, i, j, has_tie(pointer(state.graphs), i, j))
     for slot in range(program.n_shown):
         row[slot] = state.change[slot]
@@ -48,7 +48,7 @@ def _read_row(program: Program, state: State, i: int, j: int, row: Any) -> None:
 def read_changes(program: Program, state: State, dyads: I32Table, out: F64Table) -> None:
     """One row of change statistics for each dyad."""
     for k in range(len(dyads)):
-        _read_row(program, state, dyads[k, 0], dyads[k, 1], shift(pointer(out), k * out.shape[1]))
+        read_row(program, state, dyads[k, 0], dyads[k, 1], shift(pointer(out), k * out.shape[1]))
 
 
 @common
@@ -63,7 +63,7 @@ def group_changes(
     for k in range(len(dyads)):
         if count == len(seen.rows):
             return k, count
-        _read_row(
+        read_row(
             program, state, dyads[k, 0], dyads[k, 1], shift(pointer(seen.rows), count * seen.rows.shape[1])
         )
         groups[k] = find_or_insert(seen, count)

@@ -17,6 +17,7 @@ MOST_NODES_WITH_BIT_ROWS = 8192
 LEAST_SCRATCH = 64
 
 _NODES, _FIRST_MODE, _IN_ROWS, _WORDS, _SCRATCH, _USED = range(6)
+VALUES, VALUE_MASK = 6, 7  # both 0 unless ties have values: see `values`
 _HEADER = 8
 _DEGREE, _START, _CAPACITY, _BITS = range(4)
 _RECORD = 4
@@ -32,6 +33,13 @@ def new_graph(n: int, directed: bool, first_mode: int = 0) -> I32s:
     graph[:6] = n, first_mode, rows - n, words, scratch, len(graph)
     graph[_HEADER + _BITS : scratch : _RECORD] = bits + 2 * words * np.arange(rows)
     return graph
+
+
+def extended(graph: I32s, cells: int) -> I32s:
+    """An empty graph with more cells before its pool."""
+    longer = np.pad(graph, (0, cells))
+    longer[_USED] = len(longer)
+    return longer
 
 
 def ties_of(graph: I32s) -> I32Table:

@@ -43,17 +43,20 @@ def shift(start: Any, offset: int) -> Any:
     return start[offset:]
 
 
-def _as_words(_: Any, start: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.bitcast(args[0], context.get_value_type(signature.return_type))
-
-    return types.CPointer(types.uint64)(start), emit
+def _recast(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    return builder.bitcast(args[0], context.get_value_type(signature.return_type))
 
 
-@_compiled_as(_as_words)
+@_compiled_as(lambda _, start: (types.CPointer(types.uint64)(start), _recast))
 def as_words(start: Any) -> Any:
     """Read 32-bit cells in pairs, as 64-bit words."""
     return start[: len(start) // 2 * 2].view(np.uint64)
+
+
+@_compiled_as(lambda _, start: (types.CPointer(types.float64)(start), _recast))
+def as_numbers(start: Any) -> Any:
+    """Read 32-bit cells in pairs, as floats."""
+    return start[: len(start) // 2 * 2].view(np.float64)
 
 
 def _count_bits(_: Any, word: Any) -> Any:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from tiewise.engine.graph import has_tie, is_directed, room_wanted, toggle
 from tiewise.engine.jit import F64s, F64Table, I32s, I32Table, I64s, inline, int64, outline
 from tiewise.engine.pointers import call, pointer, shift
+from tiewise.engine.values import keeps_values, set_trial
 
 # A step calls a term's kernel, sums the squares of totals, derives changes from changes or totals from totals, or
 # finds a view's dyad.
@@ -115,10 +116,15 @@ def _evaluate_nested(program: Program, state: State, i: int, j: int, tied: int) 
 
 @inline
 def _find_in_view(view: Any, dyad: Any, parent: Any, rule: Any, kind: int) -> None:
-    """A rule's first value says whether the view sees the parent's dyad; a projection adds where."""
+    """A rule's first value says whether the view sees the parent's dyad; a projection adds where.
+
+    In a view whose ties have values, that first value is the tie's.
+    """
     if rule[0] == 0:
         dyad[0] = -1
         return
+    if keeps_values(view):
+        set_trial(view, rule[0])
     tail, head = (int64(rule[1]), int64(rule[2])) if kind == PROJECT else (parent[0], parent[1])
     if not is_directed(view) and tail > head:
         tail, head = head, tail

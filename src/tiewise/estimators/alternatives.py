@@ -8,6 +8,10 @@ from tiewise.model.model import Model
 from tiewise.terms.base import Term
 
 _CLOSURE = "gwesp(0.25, fixed=TRUE)"
+FOR_VALUES = (
+    "Use a reference with heavier tails or an upper limit, or terms that grow more slowly: mutual('min'), "
+    "transitiveweights('min', 'max', 'min'), transform='sqrt' in nodecovar, or sum(pow=0.5)."
+)
 _DAMPED = {
     **dict.fromkeys(["triangle", "ttriple"], _CLOSURE),
     "ctriple": "gwesp(0.25, fixed=TRUE, type='ITP')",
@@ -21,6 +25,8 @@ _DAMPED = {
 
 
 def alternatives(model: Model, runaway: str) -> str:
+    if model.space.reference:
+        return FOR_VALUES
     terms, net = list(model.formula), model.net
     written = [*map(repr, terms)]
     damped = list(dict.fromkeys(_damped(term, net, runaway) for term in terms))

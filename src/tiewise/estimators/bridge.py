@@ -6,6 +6,7 @@ uses both, and its error falls with the fourth power of the spacing. A first pas
 spends its draws where they cut the variance most.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
@@ -17,10 +18,12 @@ from tiewise.estimators.likelihood import Likelihood, Samples
 from tiewise.estimators.screening import Problem
 from tiewise.model.design import Designer
 from tiewise.model.model import Linear
+from tiewise.model.space import Space
+from tiewise.model.valued.summation import exact_loglik
 from tiewise.sampling.chain import ChainTrouble
 from tiewise.sampling.runner import Runner
 from tiewise.sampling.sample import variance_of_mean
-from tiewise.terms.statistics import joined
+from tiewise.terms.statistics import Statistics, joined
 
 # The standard error aimed at. It is less where that is cheap, and more where the path is very long: lengths are
 # in standard deviations of the slope, and the cost goes with the square of length over error.
@@ -70,11 +73,10 @@ def with_loglik(
     if model.space.independent:
         independent = joined(linear.blocks, "independent") > 0
         start[independent] = model.at(np.where(model.shapes, found.theta, problem.baseline)).coef[independent]
-        design = Designer(model.space, [block for block in linear.blocks if block.independent]).full(
-            model.net.ties
+        blocks = [block for block in linear.blocks if block.independent]
+        known = (exact_loglik if model.space.reference else _binary_loglik)(
+            model.space, blocks, start[independent]
         )
-        log_odds = design.log_odds(start[independent])
-        known = design.where(np.isfinite(log_odds)).loglik(log_odds[np.isfinite(log_odds)])
     try:
         gain, error = difference(linear, start, likelihood, runner, points, draws)
     except ChainTrouble:
@@ -84,6 +86,12 @@ def with_loglik(
         )
         return replace(found, notes=[*found.notes, note])
     return replace(found, loglik=known + gain, loglik_se=error)
+
+
+def _binary_loglik(space: Space, blocks: Sequence[Statistics], coef: Floats) -> float:
+    design = Designer(space, blocks).full(space.net.ties)
+    log_odds = design.log_odds(coef)
+    return design.where(np.isfinite(log_odds)).loglik(log_odds[np.isfinite(log_odds)])
 
 
 def difference(

@@ -20,7 +20,7 @@ from tiewise.estimators.point import Point
 from tiewise.estimators.screening import Problem
 from tiewise.estimators.shapes import Shapes
 from tiewise.model.evaluator import Evaluator
-from tiewise.sampling.chain import ChainTrouble, RanAway, Stuck, TooSlow
+from tiewise.sampling.chain import ChainTrouble, Improper, RanAway, Stuck, TooSlow
 from tiewise.sampling.runner import Runner
 
 # Distances are in standard errors. From this near, reweighting a sample is as good as drawing anew.
@@ -233,6 +233,8 @@ def _in_parameters(basis: Floats, direction: Floats) -> Floats:
 
 
 def _cause(trouble: ChainTrouble) -> str:
+    if isinstance(trouble, Improper):
+        return f"the data lead to coefficients where, {trouble.fault}"
     if isinstance(trouble, RanAway):
         return "each time the coefficients approach the data, simulated networks fill up with ties"
     if isinstance(trouble, Stuck):

@@ -11,9 +11,11 @@ from tiewise.model.model import Model
 def is_nested(small: Model, small_theta: Floats, large: Model, large_theta: Floats) -> bool:
     """Whether the larger model's change statistics span the smaller's, whatever the terms are called.
 
-    So uniform homophily is nested in homophily by level. Curved models, which span nothing fixed, go by names.
+    So uniform homophily is nested in homophily by level. Curved and valued models go by names.
     """
-    if any(model.shapes.any() for model in (small, large)) or not small.net.ids.equals(large.net.ids):
+    if any(
+        model.shapes.any() or model.space.reference for model in (small, large)
+    ) or not small.net.ids.equals(large.net.ids):
         return set(small.names) <= set(large.names) and small.offsets.sum() == large.offsets.sum() == 0
     net, inner, outer = large.net, small.at(small_theta), large.at(large_theta)
     designer = Designer(large.space, [*inner.blocks, *outer.blocks])

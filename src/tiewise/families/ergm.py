@@ -1,4 +1,4 @@
-"""Exponential-family random graph models of binary networks."""
+"""Exponential-family random graph models of binary networks, and the way in to those of valued ones."""
 
 import inspect
 from collections.abc import Mapping
@@ -16,17 +16,20 @@ from tiewise.errors import DataError, listing
 from tiewise.estimators import bridge, contrastive, exact, mcmle, pseudolikelihood, targets
 from tiewise.estimators.likelihood import NetworkLikelihood
 from tiewise.estimators.screening import screen
+from tiewise.families import valued
 from tiewise.families.pools import as_data, for_pool
 from tiewise.families.resuming import resumable
 from tiewise.io import as_network
 from tiewise.model.evaluator import Evaluator
 from tiewise.model.model import Coefficients, Model, by_name
+from tiewise.model.references import Reference, as_reference
 from tiewise.options import check_between, check_count
 from tiewise.results import process
 from tiewise.results.exponential import Exponential
 from tiewise.results.fit import Fit
 from tiewise.results.pooled.fit import unpooled
 from tiewise.results.record import Scale
+from tiewise.results.valued.process import ValuedErgm
 from tiewise.sampling.census import check_size
 from tiewise.sampling.runner import Runner, Seed, seed_sequence
 from tiewise.sampling.simulation import Simulation
@@ -75,6 +78,8 @@ def ergm(
     formula: FormulaLike,
     estimate: Estimator = "MLE",
     *,
+    response: str | None = None,
+    reference: str | Reference | None = None,
     constraints: FormulaLike | None = None,
     obs_constraints: FormulaLike | None = None,
     offset_coef: Coefficients | None = None,
@@ -104,6 +109,9 @@ def ergm(
         ``"MLE"`` is exact if the dyads are independent, and found by Monte Carlo otherwise. ``"MPLE"`` maximises
         the pseudo-likelihood. ``"CD"`` is contrastive divergence.
         ``"exact"`` sums over every network, for up to 30 free dyads.
+    response, reference
+        For ties with values: the edge attribute that holds them, and their reference measure, which is
+        ``"Poisson"``, ``"Geometric"``, ``"Binomial(m)"``, ``"DiscUnif(a, b)"``, ``"Unif(a, b)"`` or ``"StdNormal"``.
     constraints
         The networks that the model ranges over, such as ``"bd(maxout=4) + blocks('sex', levels2=2)"``.
     obs_constraints
@@ -159,21 +167,25 @@ def ergm(
         "max_iterations": max_iterations,
     }
     check_count(**counts)
-    model, root = (
-        Model.bind(as_data(net, formula), formula, constraints, obs_constraints),
-        seed_sequence(seed),
-    )
+    measure, root = as_reference(reference, response), seed_sequence(seed)
+    model = Model.bind(as_data(net, formula, response), formula, constraints, obs_constraints, measure)
     if isinstance(model.net, Pool) and (target_stats is not None or estimate not in ("MLE", "MPLE")):
         raise DataError("Several networks are fitted as observed, with estimate='MLE' or 'MPLE'.")
+    if measure and target_stats is not None:
+        raise DataError("A valued model needs an observed network, and takes no target_stats=.")
     if target_stats is not None and estimate != "MLE":
         raise DataError(f"estimate={estimate!r} needs an observed network. With target_stats=, use 'MLE'.")
-    if estimate == "exact" and not model.independent:
+    if estimate == "exact" and not (model.independent or measure):
         check_size(model.space)
     start = None if init is None else by_name(init, model.names, "init", partial=True)
     offsets, controls = (
         given_offsets(model, offset_coef),
         mcmle.Controls(precision, samplesize or 0, max_iterations),
     )
+    settings = {"estimate": estimate, "errors": errors, "precision": precision, **counts}
+    if measure:
+        with Runner(n_jobs, progress) as runner:
+            return valued.fit(model, offsets, start, controls, eval_loglik, settings, root, runner)
     screen_seed, chain_seed = root.spawn(2)
     scale: Scale = "true" if model.space.independent else "relative"
     with Runner(n_jobs, progress) as runner:
@@ -216,7 +228,7 @@ def ergm(
         n_bic=model.space.n_observed - problem.n_decided,
         infinite=problem.infinite,
         seed=int(root.entropy),  # type: ignore[arg-type]
-        settings={"estimate": estimate, "errors": errors, "precision": precision, **counts},
+        settings=settings,
     )
     return for_pool(fit)
 
@@ -269,6 +281,8 @@ def simulate(
     output: process.Output = "network",
     monitor: FormulaLike | None = None,
     *,
+    response: str | None = None,
+    reference: str | Reference | None = None,
     constraints: FormulaLike | None = None,
     interval: int | None = None,
     burnin: int | None = None,
@@ -286,6 +300,9 @@ def simulate(
         ``"network"`` gives a list of networks, and ``"stats"`` a frame of statistics with one row a draw.
     monitor
         A formula of further statistics for that frame.
+    response, reference
+        As for :func:`ergm`. The networks drawn hold their values under the name ``response``, which ``net`` need
+        not have unless there are constraints.
     constraints
         As for :func:`ergm`. What they freeze or keep is taken from ``net``.
     interval, burnin
@@ -297,9 +314,12 @@ def simulate(
     >>> simulate(flomarriage, "edges + triangle", [-1.7, 0.2], 100, "stats", monitor="isolates", seed=1).shape
     (100, 3)
     """
-    model = Model.bind(as_data(net, formula), formula, constraints)
+    measure = as_reference(reference, response)
+    if measure and constraints is None and response not in (net := as_network(net)).edges.columns[2:]:
+        net = net.with_ties(net.ties[:0])
+    model = Model.bind(as_data(net, formula, response), formula, constraints, None, measure)
     simulated = process.simulate(
-        Ergm(model),
+        (ValuedErgm if measure else Ergm)(model),
         by_name(coef, model.names, "coef"),
         nsim,
         output,

@@ -89,8 +89,12 @@ def as_series(
     return Series.of_waves([*map(as_network, waves)], hindsight, times, suffix)
 
 
-def as_data(source: Any, formula: FormulaLike) -> Network:
+def as_data(source: Any, formula: FormulaLike, response: str | None = None) -> Network:
     """One network, or a pool. A list is a panel if the formula has temporal terms, and otherwise a sample."""
+    if response is not None:
+        if isinstance(source, Pool | Mapping | list | tuple):
+            raise DataError("A valued model takes one network. Fit each of several on its own.")
+        return as_network(source).with_response(response)
     if not isinstance(source, Mapping | list | tuple) or not any(
         isinstance(net, Network) or is_graph(net)
         for net in (source.values() if isinstance(source, Mapping) else source)

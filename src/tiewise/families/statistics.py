@@ -14,15 +14,16 @@ from tiewise.model.model import Model
 from tiewise.terms.reading import FormulaLike
 
 
-def summary_stats(net: Any, formula: FormulaLike) -> pd.Series:
+def summary_stats(net: Any, formula: FormulaLike, response: str | None = None) -> pd.Series:
     """Count a formula's statistics. Unobserved dyads count as absent.
 
     On a list of networks they are summed: over the waves that are modelled, if the formula has temporal terms.
+    ``response`` names the edge attribute that holds the ties' values, for the terms of valued networks.
 
     >>> summary_stats(mesa, "edges + nodematch('Grade') + triangle").to_dict()
     {'edges': 203.0, 'nodematch.Grade': 163.0, 'triangle': 62.0}
     """
-    model = Model.bind(as_data(net, formula), formula)
+    model = Model.bind(as_data(net, formula, response), formula)
     totals = Evaluator(model.net, model.blocks).totals(model.net.ties)
     return model.listed(totals[None]).iloc[0].rename(None)
 

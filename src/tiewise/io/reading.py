@@ -114,7 +114,7 @@ def read_table(path: str | PathLike[str], *, ids: int = 1, **options: Unpack[Tab
 def as_network(source: Any) -> Network:
     """A network as it is, or a networkx or igraph graph converted to one."""
     if isinstance(source, Network):
-        return source
+        return source.with_response(None)
     if (held := graph_tables(source)) is None:
         raise DataError(
             f"Expected a Network or a networkx or igraph graph, not {type(source).__name__}. "

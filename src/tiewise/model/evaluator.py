@@ -7,13 +7,15 @@ import numpy as np
 from tiewise.arrays import Floats, Ints
 from tiewise.data.network import Network
 from tiewise.engine.dyads import read_changes, toggle_dyads
-from tiewise.engine.graph import new_graph
+from tiewise.engine.graph import new_graph, ties_of
 from tiewise.engine.jit import buffer
 from tiewise.engine.program import ADDRESS, FILTER, GRAPH, KIND, OUTPUT, SQUARES, STEP, Program, State
+from tiewise.engine.revaluing import read_value_changes, set_values, valued_ties
+from tiewise.engine.values import with_values
 from tiewise.model.dyads import PIECE, Classes
 from tiewise.model.layout import Layout
 from tiewise.model.special import Specialised
-from tiewise.terms.statistics import Statistics, View, joined, keys_of
+from tiewise.terms.statistics import Statistics, View, joined, keys_of, valued_changes
 
 # A folded table must stay quick to rebuild, and near enough to the processor's cache to beat the kernels.
 MOST_CELLS = 1 << 17
@@ -23,6 +25,8 @@ BANDED_CLASSES, MOST_BANDS, MOST_BANDED_WIDTH = 150, 24, 8
 
 class Evaluator(Specialised):
     """Blocks of statistics as a program. With ``fold``, dyad-independent ones become a table where that fits.
+
+    If any block reads the values of ties, then ties and dyads are rows of tail, head and value.
 
     Attributes
     ----------
@@ -34,7 +38,9 @@ class Evaluator(Specialised):
 
     def __init__(self, net: Network, blocks: Sequence[Statistics], fold: bool = False) -> None:
         self.net, self.blocks = net, blocks
-        folded, self.classes = _choose_folded(net, blocks if fold else ())
+        binary = [block for block in blocks if not any(valued_changes(block))]
+        self.valued = len(binary) < len(blocks)
+        folded, self.classes = _choose_folded(net, binary if fold else ())
         stepped = [block for block in blocks if block not in folded]
         self.layout = layout = Layout(stepped)
         steps = np.array(layout.steps, np.int64).reshape(-1, STEP)
@@ -90,6 +96,9 @@ class Evaluator(Specialised):
             for g in wanted
             for shape in [self._shapes[g]]
         ]
+        for k, shape in enumerate(self._shapes if self.valued else ()):
+            if isinstance(shape, Network) or shape.valued:
+                graphs[k] = with_values(graphs[k], shape.n_nodes, n_ties)
         arena = np.zeros(
             (len(graphs), max(map(len, graphs)) + 24 * self.net.n_nodes + 8 * n_ties + 64), np.int32
         )
@@ -100,8 +109,11 @@ class Evaluator(Specialised):
         return State(arena, totals, change, after, ends)
 
     def toggled(self, state: State, dyads: Ints) -> State:
-        """Toggle dyads in order. Use the state returned, which may have had to grow."""
-        return _toggled(self.program, state, dyads)
+        """Toggle dyads in order, or set their values. Use the state returned, which may have had to grow."""
+        return _toggled(self.program, state, self.net.valued(dyads) if self.valued else dyads, self.valued)
+
+    def ties(self, state: State) -> Ints:
+        return valued_ties(state.graphs[0]) if self.valued else ties_of(state.graphs[0])
 
     def totals(self, ties: Ints) -> Floats:
         """The statistics of the network with these ties."""
@@ -110,17 +122,19 @@ class Evaluator(Specialised):
     def changes(self, state: State, dyads: Ints) -> Floats:
         """For each dyad, the statistics with its tie minus those without it."""
         out = np.empty((len(dyads), len(self.columns)))
+        routine, dtype = (read_value_changes, np.float64) if self.valued else (read_changes, np.int32)
         for start in range(0, len(dyads), PIECE):
             piece = slice(start, start + PIECE)
-            read_changes(self.program, state, buffer(dyads[piece], np.int32), out[piece])
+            routine(self.program, state, buffer(dyads[piece], dtype), out[piece])
         return out[:, self.columns]
 
 
-def _toggled(program: Program, state: State, dyads: Ints) -> State:
-    dyads, done = buffer(dyads, np.int32), 0
+def _toggled(program: Program, state: State, dyads: Ints, valued: bool = False) -> State:
+    routine, dtype = (set_values, np.float64) if valued else (toggle_dyads, np.int32)
+    dyads, done = buffer(dyads, dtype), 0
     while done < len(dyads):
         piece = dyads[done : done + PIECE // 8]
-        count = toggle_dyads(program, state, piece)
+        count = routine(program, state, piece)
         state = state if count == len(piece) else grown(state)
         done += count
     return state

@@ -1,7 +1,7 @@
 """A formula bound to a network."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple, Self, TypeAlias
 
@@ -15,10 +15,11 @@ from tiewise.errors import DataError, FormulaError, listing, suggestion
 from tiewise.model.constraints import constrained
 from tiewise.model.evaluator import Evaluator
 from tiewise.model.layout import Layout
+from tiewise.model.references import Reference, check_values
 from tiewise.model.space import Space
 from tiewise.terms.arguments import MOST_STATISTICS
 from tiewise.terms.base import Formula
-from tiewise.terms.reading import FormulaLike, as_formula
+from tiewise.terms.reading import FormulaLike, as_formula, vocabulary_for
 from tiewise.terms.statistics import Statistics
 from tiewise.terms.summed import shares
 
@@ -52,13 +53,20 @@ class Model:
         formula: FormulaLike,
         constraints: FormulaLike | None = None,
         observation: FormulaLike | None = None,
+        reference: Reference | None = None,
     ) -> Self:
-        terms = cls.read(formula)
+        """The model is of the ties' values if ``net`` has a response."""
+        terms = cls.read(formula) if net.response is None else as_formula(formula, vocabulary_for(net))
         blocks = tuple(terms.blocks(net))
         if (count := sum(block.width for block in blocks)) > MOST_STATISTICS:
             raise FormulaError(f"The formula has {count:,} statistics; the limit is {MOST_STATISTICS:,}.")
+        if net.response is None:
+            space = constrained(net, constraints, observation)
+        else:
+            check_values(net, blocks, reference)
+            space = _valued_space(net, constraints, observation, reference)
         _check_domains(net, blocks)
-        return cls(terms, blocks, constrained(net, constraints, observation))
+        return cls(terms, blocks, space)
 
     @staticmethod
     def read(formula: FormulaLike) -> Formula:
@@ -134,6 +142,23 @@ class Model:
             np.concatenate([tangent.coef for tangent, _ in tangents]),
             np.vstack(jacobian),
         )
+
+
+def _valued_space(
+    net: Network,
+    constraints: FormulaLike | None,
+    observation: FormulaLike | None,
+    reference: Reference | None,
+) -> Space:
+    if observation is not None:
+        raise DataError("A valued model takes no obs_constraints=. List the unobserved dyads in missing=.")
+    space = constrained(net.with_response(None), constraints)
+    if not space.independent:
+        raise FormulaError(
+            f"The constraints {space.label} count ties, which a valued model cannot keep. "
+            "It takes those that freeze dyads, such as blocks, blockdiag, Dyads and fixallbut."
+        )
+    return replace(space, net=net, reference=reference)
 
 
 def _check_domains(net: Network, blocks: Sequence[Statistics]) -> None:

@@ -11,6 +11,7 @@ from tiewise.data.storage import register
 from tiewise.errors import DataError, FormulaError, listing
 from tiewise.model.evaluator import Evaluator
 from tiewise.model.model import Model
+from tiewise.model.references import Reference
 from tiewise.terms.reading import FormulaLike
 from tiewise.terms.saving import as_given, own_terms, require
 
@@ -29,6 +30,9 @@ def _parts(model: Model) -> dict[str, Any]:
         "space": model.space.label,
         "constraints": as_given(model.space.constraints),
         "observation": model.space.observation and as_given(model.space.observation.constraints),
+        **(
+            {"response": model.net.response, "reference": model.space.reference} if model.net.response else {}
+        ),
     }
 
 
@@ -43,9 +47,11 @@ def _rebuild(
     space: str,
     constraints: FormulaLike | None = None,
     observation: FormulaLike | None = None,
+    response: str | None = None,
+    reference: Reference | None = None,
 ) -> Model:
     try:
-        model = cls.bind(network, formula, constraints, observation)
+        model = cls.bind(network.with_response(response), formula, constraints, observation, reference)
     except FormulaError:
         require(own_terms)
         raise

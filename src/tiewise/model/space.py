@@ -12,6 +12,7 @@ from tiewise.engine.graph import n_nodes
 from tiewise.engine.jit import Graph, Kernel, Numbers, int64
 from tiewise.model.dyads import Classes
 from tiewise.model.evaluator import Evaluator
+from tiewise.model.references import Reference
 from tiewise.terms.base import Formula
 from tiewise.terms.statistics import Change, Statistics, keys_of
 
@@ -47,6 +48,8 @@ class Space:
         Those that were applied last.
     observation
         If given, the networks that are consistent with what was observed.
+    reference
+        If ties have values, which ones they may take, and how much each weighs to begin with.
     """
 
     net: Network
@@ -57,6 +60,7 @@ class Space:
     keeps: Keeps = Keeps.NOTHING
     constraints: Formula = _UNCONSTRAINED
     observation: "Space | None" = None
+    reference: Reference | None = None
 
     @property
     def label(self) -> str:
@@ -103,7 +107,8 @@ class Space:
 
     def same_as(self, other: "Space") -> bool:
         """Whether two spaces on one network hold the same networks, as far as their constraints show."""
-        return self.label == other.label and self.n_observed == other.n_observed
+        own, others = ((space.label, space.n_observed, repr(space.reference)) for space in (self, other))
+        return own == others
 
     def freezing(self, marks: Statistics, in_blocks: bool = False) -> "Space":
         return replace(self, frozen=(*self.frozen, marks), in_blocks=self.in_blocks and in_blocks)

@@ -120,6 +120,13 @@ def _obstacle(first: Record, fit: Record) -> str:
 
 def mismatch(first: Record, fit: Record) -> str:
     """Why two fits are not of the same data and range of networks, if they are not."""
+    first_reference, reference = (each.process.model.space.reference for each in (first, fit))
+    if repr(reference) != repr(first_reference):
+        return (
+            f"its reference measure is {reference or 'Bernoulli'} and model 1's is "
+            f"{first_reference or 'Bernoulli'}, so they are not two sets of terms over the same networks. "
+            "Compare their goodness of fit instead."
+        )
     if not _same_ties(first, fit):
         return (
             "it was fitted to another network than model 1, and likelihoods of different data share no scale."
@@ -139,6 +146,13 @@ def _same_ties(first: Record, second: Record) -> bool:
     a, b = first.network, second.network
     places = a.ids.get_indexer(b.ids)
     if (a.n_nodes, a.directed, a.bipartite) != (b.n_nodes, b.directed, b.bipartite) or (places < 0).any():
+        return False
+    if a.response and not np.array_equal(
+        *(
+            net.valued(net.ties)[np.argsort(a.keys(ties)), 2]
+            for net, ties in ((a, a.ties), (b, places[b.ties]))
+        )
+    ):
         return False
     pairs = [(a.ties, b.ties), (a.unobserved, b.unobserved)]
     return all(np.array_equal(a.keys(own), np.sort(a.keys(places[other]))) for own, other in pairs)

@@ -96,7 +96,8 @@ class GoodnessOfFit(Shown):
             f"The observed values are means over {len(first.observed)} imputations of the unobserved dyads."
         )
         notes = [imputed * (len(first.observed) > 1), *(tally.panel.note for tally in self.tallies.values())]
-        return [Verdict(self.verdict), Items(self.misses), *notes]
+        remedies = [self.tallies[name].panel.remedy for name in self.failed]
+        return [Verdict(self.verdict), Items(self.misses), *remedies, *notes]
 
     def tables(self) -> list[Part]:
         parts: list[Part] = []
@@ -175,7 +176,11 @@ def _snapshots(net: Network, networks: Sequence[Any]) -> list[Snapshot]:
     for number, other in enumerate(map(as_network, networks), 1):
         if (other.n_nodes, other.directed, other.bipartite) != (net.n_nodes, net.directed, net.bipartite):
             raise DataError(f"Network {number} of networks= is {other!r}, but the data are {net!r}.")
-        if other.ids.equals(net.ids):
+        if net.response is not None:
+            other = other.with_response(net.response)
+            drawn = net.with_ties(np.c_[net.positions(other.ids)[other.ties], other.valued(other.ties)[:, 2]])
+            snapshots.append(Snapshot(net, drawn.ties, drawn.with_response(net.response).valued(drawn.ties)))
+        elif other.ids.equals(net.ids):
             snapshots.append(Snapshot(net, other.ties, other))
         else:
             snapshots.append(Snapshot(net, net.with_ties(net.positions(other.ids)[other.ties]).ties))

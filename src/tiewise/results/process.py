@@ -21,7 +21,7 @@ from tiewise.model.model import Model
 from tiewise.options import check_count
 from tiewise.results import traces
 from tiewise.sampling.runner import Runner, Seed, seed_sequence
-from tiewise.terms.reading import FormulaLike, as_formula
+from tiewise.terms.reading import FormulaLike, as_formula, vocabulary_for
 from tiewise.terms.statistics import Statistics
 
 R = TypeVar("R")
@@ -121,7 +121,7 @@ class Process:
     def panel_of(self, terms: Sequence[Any]) -> Panel:
         """The panel of other terms. Each is a term, a formula or a parsed tree, as ``as_formula`` takes them."""
         net = self.model.net
-        blocks = [block for term in terms for block in as_formula(term).blocks(net)]
+        blocks = [block for term in terms for block in as_formula(term, vocabulary_for(net)).blocks(net)]
         return panels.of_statistics("Other statistics", net, blocks)
 
     def trace(self, theta: Floats, size: int, seed: np.random.SeedSequence, runner: Runner) -> traces.Trace:

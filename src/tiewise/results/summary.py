@@ -27,6 +27,11 @@ def summarise(fit: Record) -> Summary:
     heading = [
         f"{fit.process.family} fitted by {fit.method}",
         f"Formula: {fit.formula}",
+        *(
+            [f"Values: {model.net.response}, with the reference {model.space.reference}"]
+            if model.space.reference
+            else []
+        ),
         *([f"Constraints: {model.space.label}"] if model.space.label else []),
         f"Network: {repr(fit.network).splitlines()[0].strip('<>').removeprefix('Network: ')}",
         f"Dyads are {'independent' if fit.dyad_independent else 'dependent'}. Standard errors: {fit.estimate.errors}.",
@@ -76,7 +81,8 @@ def _measures(fit: Record) -> list[str]:
     remark += ", relative to all coefficients at zero" if fit.likelihood == "relative" else ""
     return [
         f"{f'{pseudo}log-likelihood'.capitalize()}: {fit.loglik + 0:.3f}{remark}",
-        f"Null deviance: {fit.null_deviance:.2f} on {fit.n_obs:,} degrees of freedom",
+        *[f"Null deviance: {fit.null_deviance:.2f} on {fit.n_obs:,} degrees of freedom"]
+        * math.isfinite(fit.null_deviance),
         f"Residual {pseudo.lower()}deviance: {fit.deviance:.2f} on {fit.n_obs - fit.df:,} degrees of freedom",
         f"{pseudo}AIC: {fit.aic:.2f}   {pseudo}BIC: {fit.bic:.2f}",
     ]

@@ -184,6 +184,8 @@ def _cells(frame: pd.DataFrame, term: str, digits: int, intervals: bool, stars: 
 
 def _measures(fit: Any, scale: Scale) -> dict[str, str]:
     rows = {"Model": fit.process.family, "Estimator": fit.method}
+    if reference := fit.process.model.space.reference:
+        rows["Reference"] = repr(reference)
     if constraints := fit.process.model.space.label:
         rows["Constraints"] = constraints
     rows |= {"Nodes": f"{fit.network.n_nodes:,}", "Dyads": f"{fit.n_obs:,}"}

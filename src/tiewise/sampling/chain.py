@@ -6,7 +6,6 @@ from collections.abc import Callable
 import numpy as np
 
 from tiewise.arrays import Floats, Ints
-from tiewise.engine.graph import ties_of
 from tiewise.engine.moves import NEEDS_ROOM, OUT_OF_BOUNDS, RAN_AWAY
 from tiewise.engine.proposals import N_GUESSES
 from tiewise.engine.random import new_stream
@@ -38,6 +37,14 @@ class OutOfBounds(ChainTrouble):
     """A chain does not return to the bounds at which its draws count."""
 
 
+class Improper(ChainTrouble):
+    """The weights of valued networks sum to infinity, for the reason ``fault``."""
+
+    def __init__(self, statistics: Floats, fault: str) -> None:
+        super().__init__(statistics)
+        self.fault = fault
+
+
 class TooSlow(Stuck):
     """Chains of limited effort spent it without a usable sample. No other coefficients are worth trying."""
 
@@ -60,14 +67,14 @@ class Chain:
 
     def list_ties(self) -> None:
         """Rebuild the walker's list, which sweeps do not keep."""
-        ties = self.ties()
+        ties = self.ties()[:, :2].astype(np.int32, copy=False)
         free = self.plan.space.is_free(ties)
         listed = np.concatenate([ties[~free], ties[free], np.zeros((2 * len(ties) + 64, 2), np.int32)])
         self.walker = self.walker._replace(ties=listed)
         self.walker.counters[[TIES, FROZEN, GAP]] = len(ties), len(ties) - free.sum(), 0
 
     def ties(self) -> Ints:
-        return ties_of(self.state.graphs[0])
+        return self.plan.evaluator.ties(self.state)
 
     @property
     def n_free_ties(self) -> int:
@@ -108,4 +115,6 @@ class Chain:
         if 2 * self.walker.counters[TIES] + 8 >= len(ties):
             self.walker = self.walker._replace(ties=np.concatenate([ties, ties]))
         else:
-            self.state = grown(self.state)
+            # The table of values cannot be lengthened in place.
+            evaluator = self.plan.evaluator
+            self.state = grown(evaluator.state(self.ties()) if evaluator.valued else self.state)

@@ -24,10 +24,7 @@ class Move(NamedTuple):
     routine: Callable[..., int]
     target: Target
     guide: Any
-
-    @property
-    def keeps_queue(self) -> bool:
-        return self.routine is not sweep
+    keeps_queue: bool = True
 
 
 def useful_guesses(net: Network) -> Floats:
@@ -37,14 +34,18 @@ def useful_guesses(net: Network) -> Floats:
     return useful
 
 
+def is_dense(plan: Plan, n_ties: int) -> bool:
+    return plan.n_candidates <= SWEEP_SPARSITY * max(n_ties, 10) and len(plan.free_dyads) > 0
+
+
 def choose_move(plan: Plan, target: Target, shares: Floats, n_ties: int) -> Move:
     if plan.space.keeps:
         menu = np.array(_menu(plan.space), np.int64).ravel()
         return Move(
             swap_walk, target, Swaps(menu, plan.proposal(plan.roughly_folded(target), shares, n_ties))
         )
-    if plan.n_candidates <= SWEEP_SPARSITY * max(n_ties, 10) and len(plan.free_dyads):
-        return Move(sweep, target, plan.free_dyads)
+    if is_dense(plan, n_ties):
+        return Move(sweep, target, plan.free_dyads, keeps_queue=False)
     return Move(lifted_walk, target, plan.proposal(plan.roughly_folded(target), shares, n_ties))
 
 

@@ -17,6 +17,7 @@ from tiewise.sampling.moves import Move, choose_move, useful_guesses
 from tiewise.sampling.plan import Plan
 from tiewise.sampling.runner import Runner
 from tiewise.sampling.sample import Sample
+from tiewise.sampling.valued.plan import ValuedPlan
 from tiewise.terms.statistics import Statistics
 
 R = TypeVar("R")
@@ -38,7 +39,9 @@ LEAST_USABLE = 10
 
 def ties_allowed(net: Network) -> int:
     """More ties than this, in a model fitted to ``net``, mean that a chain has run away."""
-    return 4 * net.n_edges + min(len(net.unobserved), 20 * net.n_edges) + 200
+    # A model that misses the number of zeros spreads the same total over more dyads.
+    count = net.n_edges if net.response is None else int(np.abs(net.valued(net.ties)[:, 2]).sum())
+    return min(4 * count + min(len(net.unobserved), 20 * count) + 200, MOST_TIES)
 
 
 def usual_effort(net: Network) -> float:
@@ -85,7 +88,7 @@ class Sampler(Specialised):
     def aim(self, blocks: Sequence[Statistics], coef: Floats, burnin: int | None = None) -> None:
         """Turn to a distribution, and burn in. The proposal is tuned only while burning in."""
         if self._plan is None or self._plan.blocks != blocks:
-            self._plan = Plan(self.space, blocks)
+            self._plan = (ValuedPlan if self.space.reference else Plan)(self.space, blocks)
             for chain in self.chains:
                 chain.load(self._plan, chain.ties())
         plan = self._plan
@@ -120,7 +123,10 @@ class Sampler(Specialised):
             for chain in self.chains:
                 chain.list_ties()
         self._shares, target = shares, plan.target(self._coef, self._penalty, self.most_ties)
-        self._move: Move = choose_move(plan, target, shares, self._n_ties)
+        if isinstance(plan, ValuedPlan):
+            self._move: Move = plan.move(self._coef, target, shares, [chain.ties() for chain in self.chains])
+        else:
+            self._move = choose_move(plan, target, shares, self._n_ties)
         self._queues_kept = self._move.keeps_queue
 
     def _tune(self) -> None:

@@ -49,7 +49,8 @@ class Simulation(Specialised):
 
     @property
     def is_direct(self) -> bool:
-        return self.space.independent and all(block.independent for block in self.blocks)
+        independent = self.space.independent and all(block.independent for block in self.blocks)
+        return independent and self.space.reference is None
 
     def statistics(self, count: int) -> Floats:
         """One row a draw."""

@@ -26,8 +26,9 @@ from tiewise.terms import (  # noqa: F401 (they register)
     stars,
     temporal,
     triads,
+    valued,
 )
-from tiewise.terms.base import TERMS
+from tiewise.terms.base import TERMS, VALUED
 
 if TYPE_CHECKING:
     from tiewise.terms.actors import *  # noqa: F403
@@ -47,7 +48,9 @@ if TYPE_CHECKING:
     from tiewise.terms.temporal import *  # noqa: F403
     from tiewise.terms.triads import *  # noqa: F403
 
-globals().update({name.replace(".", "_"): term for name, term in TERMS.items() if name[0].isalpha()})
+globals().update(
+    {name.replace(".", "_"): term for name, term in (VALUED | TERMS).items() if name[0].isalpha()}
+)
 
 
 def __getattr__(name: str) -> Any:

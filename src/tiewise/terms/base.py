@@ -47,6 +47,8 @@ ANY = ONE_MODE | BIPARTITE
 
 Vocabulary = dict[str, type["Term"]]
 TERMS: Vocabulary = {}
+# The terms of networks whose ties have values. Its `weighted` stands in for the terms that only TERMS has.
+VALUED: Vocabulary = {}
 
 
 class _Interacting:
@@ -151,6 +153,8 @@ class Term(_Interacting):
         """Check the network and bind."""
         if isinstance(net, Pool):
             return summed_blocks(net, net.each(self.blocks))
+        if net.response is not None and type(self) not in VALUED.values():
+            return VALUED["weighted"].standing_for(self).blocks(net)  # type: ignore[attr-defined]
         with self.blamed(net):
             bound = self.bind(net)
             blocks = [bound] if isinstance(bound, Statistics) else list(bound)

@@ -9,7 +9,7 @@ from tiewise.errors import FormulaError, suggestion
 from tiewise.formula.parser import parse
 from tiewise.formula.tree import Call, Constant, Name, Node
 from tiewise.formula.values import evaluate
-from tiewise.terms.base import TERMS, Formula, Term, Vocabulary
+from tiewise.terms.base import TERMS, VALUED, Formula, Term, Vocabulary
 from tiewise.terms.statistics import Statistics
 
 FormulaLike = str | Term | Formula
@@ -23,6 +23,11 @@ def as_formula(formula: FormulaLike | Node, vocabulary: Mapping[str, type[Term]]
         raise FormulaError(f'A formula is text such as "edges + mutual", not a {type(formula).__name__}.')
     tree = parse(formula) if isinstance(formula, str) else formula
     return Formula(tuple(_terms(right_side(tree), dict(vocabulary))))
+
+
+def vocabulary_for(net: Network, otherwise: Vocabulary = TERMS) -> Vocabulary:
+    """The terms that a formula on this network may use."""
+    return otherwise if net.response is None else dict.fromkeys(TERMS, VALUED["weighted"]) | VALUED
 
 
 def right_side(tree: Node) -> Node:
@@ -61,7 +66,7 @@ class _Operator(Term, role="operator"):
 
     def inner(self, formula: FormulaLike | Node, net: Network) -> list[Statistics]:
         """Bind a formula, read in the vocabulary that this operator was read in."""
-        return as_formula(formula, self.found_in or self.vocabulary).blocks(net)
+        return as_formula(formula, vocabulary_for(net, self.found_in or self.vocabulary)).blocks(net)
 
 
 def _terms(node: Node, vocabulary: Vocabulary) -> Iterator[Term]:
@@ -78,6 +83,8 @@ def _terms(node: Node, vocabulary: Vocabulary) -> Iterator[Term]:
 
 def _term(call: Call, vocabulary: Vocabulary) -> Term:
     if call.name not in vocabulary:
+        if call.name in VALUED and "edges" in vocabulary:
+            raise call.span.error(f"{call.name} needs the values of ties. Name their column with response=.")
         hint = suggestion(call.name, vocabulary) or " `tiewise terms WORD` searches the vocabulary."
         raise call.span.error(f"There is no term {call.name!r}.{hint}")
     definition = vocabulary[call.name]

@@ -1,6 +1,6 @@
 """What a term becomes once it meets a network: named statistics, and the way to compute their changes."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -21,6 +21,13 @@ class Change:
     kernel: Kernel
     data: Floats = field(default_factory=lambda: np.zeros(0))
     bound: Bound | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class ValuedChange(Change):
+    """A kernel that reads the values of ties, all of which must lie within ``domain``."""
+
+    domain: tuple[float, float] = (-np.inf, np.inf)
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,6 +67,7 @@ class View:
     The first change statistic of ``rule`` is not zero where toggling a dyad toggles one in the view. That is
     the same dyad, unless the rule has two more statistics, which give its tail and head. ``places`` then
     holds each node's position in the view, or -1. ``start`` holds the view's ties while the first graph has none.
+    In a ``valued`` view, the rule's first statistic is the tie's value.
     """
 
     rule: "Statistics"
@@ -68,6 +76,7 @@ class View:
     bipartite: int | None = None
     places: Ints | None = None
     start: Ints | None = None
+    valued: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -227,6 +236,19 @@ def stacked(blocks: Sequence[Statistics]) -> Statistics:
         monotone=all(block.monotone for block in blocks),
         **{fact: joined(blocks, fact) for fact in ("empty", "lower", "upper")},
     )
+
+
+def valued_changes(block: Statistics) -> Iterator[ValuedChange]:
+    """The kernels in a block that read the values of ties."""
+    match block.source:
+        case ValuedChange():
+            yield block.source
+        case Derived(inputs=parts) | Stacked(parts=parts):
+            for part in parts:
+                yield from valued_changes(part)
+        case Seen(view=view, inner=inner):
+            yield from valued_changes(view.rule)
+            yield from valued_changes(inner)
 
 
 def joined(blocks: Sequence[Statistics], attribute: str) -> Floats:

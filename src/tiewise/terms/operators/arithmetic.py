@@ -168,6 +168,13 @@ def _entries(matrix: Floats) -> Floats:
     return np.r_[len(matrix), len(rows), np.column_stack([rows, columns, matrix[rows, columns]]).ravel()]
 
 
+def weighted_sum(blocks: Sequence[Statistics], weights: Sequence[float]) -> Statistics:
+    """Blocks of one width added up place by place, under the first one's names."""
+    matrix, inner = np.kron(weights, np.eye(blocks[0].width)), stacked(_straight(blocks))
+    source = Derived(_weighted_sums, _entries(matrix), (inner,))
+    return combined(blocks[0].names, source, blocks, empty=matrix @ joined(blocks, "empty"))
+
+
 class _Combination(_Operator, keywords=["arithmetic"]):
     # The words for weights that are all one, and that add up to one.
     words: ClassVar[tuple[str, str]]

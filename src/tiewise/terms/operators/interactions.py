@@ -40,8 +40,13 @@ def _product(first: Sequence[Statistics], second: Sequence[Statistics]) -> Stati
         raise FormulaError(
             f"has {count:,} statistics; the limit is {MOST_STATISTICS:,}. Select fewer levels."
         )
+    return multiplied([f"{a}:{b}" for b in right.names for a in left.names], left, right)
+
+
+def multiplied(names: Sequence[str], left: Statistics, right: Statistics) -> Statistics:
+    """Statistics whose changes are the products of two blocks' changes. The left one's vary fastest."""
     source = Derived(_products, np.array([left.width, right.width], float), (left, right))
-    return combined([f"{a}:{b}" for b in right.names for a in left.names], source, [left, right])
+    return combined(names, source, [left, right])
 
 
 class _Binary(_Operator, keywords=["interaction"]):

@@ -157,6 +157,9 @@ class S(_Operator, keywords=["subgraph"]):
     formula: Inner
     attrs: Annotated[str | Node, _sides]
 
+    def counted(self, view: View, part: Network, prefix: str) -> list[Statistics]:
+        return counted_in(view, self.inner(self.formula, part), prefix)
+
     def bind(self, net: Network) -> list[Statistics]:
         sides = _sides(self.attrs).args
         modes = [ALL_NODES] * 2 if net.bipartite is None else [mode_nodes(net, 1), mode_nodes(net, 2)]
@@ -177,7 +180,7 @@ class S(_Operator, keywords=["subgraph"]):
             keys=(np.digitize(places, [0, part.bipartite or 0]),),
         )
         view = View(rule, part.n_nodes, part.directed, part.bipartite, places)
-        return counted_in(view, self.inner(self.formula, part), f"S({','.join(map(str, sides))})")
+        return self.counted(view, part, f"S({','.join(map(str, sides))})")
 
 
 def _picked(net: Network, tree: Node, among: slice) -> Ints:
@@ -244,6 +247,11 @@ class Symmetrize(_Operator, applies_to=DIRECTED, instead="its terms directly", k
 
     def bind(self, net: Network) -> list[Statistics]:
         rule = {"max": "weak", "min": "strong"}.get(self.rule, self.rule)
+        view, undirected = self.viewed(net, rule)
+        return counted_in(view, self.inner(self.formula, undirected), f"Symmetrize({rule})")
+
+    @staticmethod
+    def viewed(net: Network, rule: str) -> tuple[View, Network]:
         one_way = rule in ("upper", "lower")
         if one_way:
             ties = np.sort(net.ties[(net.ties[:, 0] < net.ties[:, 1]) == (rule == "upper")])
@@ -254,5 +262,4 @@ class Symmetrize(_Operator, applies_to=DIRECTED, instead="its terms directly", k
             _ascending_is if one_way else _reverse_is, np.array([rule in ("upper", "strong")], float)
         )
         view = View(Statistics([rule], source, independent=one_way), net.n_nodes, directed=False)
-        undirected = replace(net, directed=False).with_ties(ties)
-        return counted_in(view, self.inner(self.formula, undirected), f"Symmetrize({rule})")
+        return view, replace(net, directed=False).with_ties(ties)

@@ -1,0 +1,1 @@
+"""Exact estimates of valued models, and starting points for the others."""

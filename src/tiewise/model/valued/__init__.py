@@ -1,0 +1,1 @@
+"""Distributions over the values of single dyads."""

@@ -1,0 +1,1 @@
+"""What a fit of valued ties does differently."""

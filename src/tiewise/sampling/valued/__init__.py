@@ -1,0 +1,1 @@
+"""What the chains need where ties have values."""
