@@ -18,6 +18,7 @@ from tiewise.errors import (
 )
 from tiewise.families.checking import check_term
 from tiewise.families.ergm import ergm, san, simulate
+from tiewise.families.joint import iglm, joint_stats, simulate_iglm
 from tiewise.families.lolog import lolog, lolog_stats, simulate_lolog
 from tiewise.families.nulls import null_test
 from tiewise.families.pools import Networks
@@ -64,6 +65,8 @@ __all__ = [
     "ergm",
     "forecast",
     "hope",
+    "iglm",
+    "joint_stats",
     "load",
     "lolog",
     "lolog_stats",
@@ -78,6 +81,7 @@ __all__ = [
     "san",
     "search_terms",
     "simulate",
+    "simulate_iglm",
     "simulate_lolog",
     "summary_stats",
     "table",

@@ -4,6 +4,7 @@ from typing import Any
 
 import tiewise.data.saving
 import tiewise.families.ergm
+import tiewise.families.joint
 import tiewise.families.lolog
 import tiewise.families.tapered
 import tiewise.model.saving  # noqa: F401

@@ -106,6 +106,8 @@ def compare(*fits: Record) -> Comparison:
 
 
 def _obstacle(first: Record, fit: Record) -> str:
+    if reason := fit.process.obstacle("compare"):
+        return reason
     if fit.likelihood is None:
         return f"a {fit.process.family} fitted by {fit.method} has no likelihood. Compare goodness of fit instead."
     if fit.likelihood == "pseudo":

@@ -27,7 +27,7 @@ from tiewise.terms.statistics import Statistics
 R = TypeVar("R")
 Output = Literal["network", "stats"]
 # "conditionals" are tie probabilities given the rest of the network, and every effect that is built on them.
-Ability = Literal["gof", "diagnostics", "predict", "conditionals", "refit"]
+Ability = Literal["gof", "diagnostics", "predict", "conditionals", "refit", "compare"]
 
 
 class Draws(Protocol):

@@ -1,0 +1,1 @@
+"""Estimators for joint models of attributes and ties."""

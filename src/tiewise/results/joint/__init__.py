@@ -1,0 +1,1 @@
+"""What a fit of a joint model of attributes and ties offers."""

@@ -1,0 +1,212 @@
+"""The result of fitting a joint model: a fit that also knows of outcomes and of units' effects."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+from tiewise.arrays import Floats, Ints
+from tiewise.data.messages import check_choice
+from tiewise.data.storage import saved_as
+from tiewise.errors import DataError, NotApplicableError
+from tiewise.estimators.joint.pseudolikelihood import LEAST_DECIDED, Regression, conditional_mean
+from tiewise.options import check_between, check_count
+from tiewise.results import predictions
+from tiewise.results.fit import Fit
+from tiewise.results.joint.process import Joint
+from tiewise.results.joint.spillover import Intervention
+from tiewise.results.process import Output
+from tiewise.sampling.joint.chains import Chain, pair_sums
+from tiewise.sampling.joint.configuration import Configuration
+from tiewise.sampling.runner import Runner, Seed, seed_sequence
+from tiewise.terms.reading import FormulaLike
+
+Target = Literal["x", "y", "z"]
+
+
+@saved_as("joint fit")
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class JointFit(Fit):
+    """A fitted joint model. ``interval`` and ``burnin`` count sweeps, each of which draws every variable once."""
+
+    process: Joint
+    shift: Floats | None = None
+
+    @property
+    def bias(self) -> pd.Series:
+        """The mean of the bootstrap's refits minus the estimate, or NaN. ``coef - bias`` corrects for it."""
+        return self._for_free(np.nan if self.shift is None else self.shift, "bias")
+
+    @property
+    def unit_effects(self) -> pd.DataFrame:
+        """The effects of ``degrees`` by id: ``degree``, or ``out`` and ``in`` with the last finite ``in`` at 0."""
+        effects = self.process.effects
+        if effects is None:
+            raise NotApplicableError(
+                "This model has no effects of units. Add the term `degrees`, with random ties."
+            )
+        shown = np.where(np.abs(effects) < LEAST_DECIDED, effects, np.copysign(np.inf, effects))
+        return pd.DataFrame(
+            shown.T, self.network.ids.rename("id"), ["out", "in"] if self.network.directed else ["degree"]
+        )
+
+    @property
+    def df(self) -> int:
+        """The number of finite estimates, the units' effects included."""
+        if self.process.effects is None:
+            return super().df
+        return super().df + int(np.isfinite(self.unit_effects.to_numpy()).sum()) - self.network.directed
+
+    @property
+    def null_deviance(self) -> float:
+        """With every coefficient and effect at zero."""
+        model = self.process.model
+        data = Regression(
+            Configuration(model), Regression.pairs_of(model), np.zeros(model.n_sides * model.net.n_nodes)
+        )
+        return -2 * data.at(np.zeros(len(model.terms)), data.decided).loglik
+
+    def simulate(
+        self,
+        nsim: int = 1,
+        output: Output = "network",
+        monitor: FormulaLike | None = None,
+        *,
+        interval: int | None = None,
+        burnin: int | None = None,
+        seed: Seed = None,
+        n_jobs: int | None = None,
+        progress: bool = True,
+    ) -> Any:
+        """Draw networks, each with its own x and y, or their statistics. See :func:`tiewise.simulate_iglm`."""
+        with Runner(n_jobs, progress) as runner:
+            theta, root = self.estimate.theta, seed_sequence(seed)
+            return self.process.simulate(theta, nsim, output, monitor, interval, burnin, root, runner)
+
+    def predict(
+        self,
+        dyads: Iterable[Any] | None = None,
+        *,
+        target: Target | None = None,
+        node: Any = None,
+        conditional: bool | None = None,
+        level: float | None = None,
+        nsim: int = 1000,
+        seed: Seed = None,
+        n_jobs: int | None = None,
+        progress: bool = True,
+    ) -> pd.DataFrame:
+        """Means of the ties (``source``, ``target``, ``p``) or of an attribute (``id``, ``observed``, ``mean``).
+
+        Parameters
+        ----------
+        target
+            ``"x"``, ``"y"``, or ``"z"`` for the ties. The default is the ties, or y if they are fixed.
+        dyads, node
+            For ties: pairs of ids, or the id of a node whose dyads are wanted. The default is every dyad.
+        conditional
+            By default all else is held as observed. ``False`` averages over ``nsim`` simulated populations.
+        """
+        population, theta = self.process.model.population, self.estimate.theta
+        target = ("y" if population.fix_z else "z") if target is None else target
+        check_choice("target", target, Target)
+        check_count(nsim=nsim)
+        if {"x": population.x.fixed, "y": False, "z": population.fix_z}[target]:
+            raise NotApplicableError(
+                f"This model holds {target} fixed, so it does not predict it. Use target='y'."
+            )
+        if level is not None:
+            raise NotApplicableError("A joint model's predictions have no intervals. spillover() gives some.")
+        if target != "z" and (dyads is not None or node is not None):
+            raise DataError(f"dyads= and node= choose ties, so leave them out to predict {target}.")
+        chosen = predictions.chosen_dyads(self.network, dyads, node) if target == "z" else None
+        variable = "xyz".index(target)
+
+        def means(state: Configuration) -> Floats:
+            return self._unit_means(state, variable) if chosen is None else self._tie_means(state, chosen)
+
+        if conditional is None or conditional:
+            found = means(Configuration(self.process.model))
+        else:
+            with Runner(n_jobs, progress) as runner:
+                draws = self.process.draws(theta, seed_sequence(seed), runner, None, None)
+                sums: dict[Chain, Any] = {chain: 0 * means(chain) for chain in draws.chains}
+                draws.visit(nsim, lambda chain: sums.update({chain: sums[chain] + means(chain)}))
+            found = np.sum([*sums.values()], axis=0) / nsim
+        if chosen is not None:
+            return self.network.named(chosen).assign(p=found)
+        observed = self.network.attribute(str(population.variables[variable].column)).to_numpy()
+        return pd.DataFrame({"id": self.network.ids, "observed": observed, "mean": found})
+
+    def _unit_means(self, state: Configuration, variable: int) -> Floats:
+        rows, law = state.unit_rows(variable), self.process.law(self.estimate.theta)
+        eta = rows @ law.coef
+        if len(law.taper):
+            eta -= (
+                rows
+                * (2 * (state.statistics - law.centre) + (1 - 2 * state.values[variable, :, None]) * rows)
+                @ law.taper
+            )
+        return conditional_mean(state.model.population.variables[variable], eta)
+
+    def _tie_means(self, state: Configuration, dyads: Ints) -> Floats:
+        model, effects, net = self.process.model, self.process.effects, self.network
+        dyads = dyads if net.directed else np.sort(dyads, axis=1)
+        eta = state.pair_rows(dyads) @ self.estimate.theta + model.offsets_of(dyads)
+        means = expit(eta if effects is None else eta + pair_sums(effects, dyads))
+        if model.population.fix_z_alocal:
+            means = np.where(
+                model.population.overlaps(dyads), means, np.isin(net.keys(dyads), net.keys(net.ties))
+            )
+        return np.asarray(means)
+
+    def spillover(
+        self,
+        units: Iterable[Any] | None = None,
+        value: float = 1,
+        baseline: float | None = None,
+        *,
+        hold_ties: bool = True,
+        level: float = 0.95,
+        nsim: int = 400,
+        seed: Seed = None,
+        n_jobs: int | None = None,
+        progress: bool = True,
+    ) -> pd.DataFrame:
+        """The expected change in the sum of the outcomes when the x of chosen units is set to ``value``.
+
+        Parameters
+        ----------
+        units
+            Their ids. The default is all. The other units keep their observed x.
+        baseline
+            The x that they are compared at. The default is their observed one.
+        hold_ties
+            Whether the ties stay as observed, or respond too.
+
+        Returns
+        -------
+        DataFrame
+            ``direct`` is what each chosen unit's own x does to its own y while all else stays as at baseline.
+            ``spillover`` is the rest of the ``total``, and falls on the chosen units and on the others. Each has
+            an ``effect``, its ``se`` and interval, and ``per_unit``, which divides it by the ``units`` concerned.
+        """
+        check_between(0, 1, level=level)
+        check_count(16, nsim=nsim)
+        if self.process.model.population.x.column is None:
+            raise NotApplicableError("This model has no predictor to set. Fit it with x=.")
+        if not isinstance(value, Real) or not isinstance(baseline, Real | None):
+            raise DataError("value= and baseline= each take one number.")
+        ids = self.network.ids if units is None else [units] if np.isscalar(units) else list(units)
+        if not len(ids) or any(isinstance(id, bool | np.bool_) for id in ids):
+            raise DataError("units= takes one or more node ids. For a mask, give net.ids[mask].")
+        chosen = np.isin(np.arange(self.network.n_nodes), self.network.positions(ids))
+        with Runner(n_jobs, progress) as runner:
+            worlds = Intervention(self.process, chosen, value, baseline, hold_ties)
+            return worlds.table(
+                self.estimate.theta, self.estimate.cov, nsim, level, seed_sequence(seed), runner
+            )

@@ -1,0 +1,1 @@
+"""Draws of attributes and ties together."""

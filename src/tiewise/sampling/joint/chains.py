@@ -1,0 +1,183 @@
+"""Gibbs chains over attributes and ties, and nearly independent draws from them."""
+
+import math
+from collections.abc import Callable
+from typing import TypeVar
+
+import numpy as np
+
+from tiewise.arrays import Floats, Ints
+from tiewise.data.network import Network
+from tiewise.engine.random import new_stream
+from tiewise.errors import DegeneracyError
+from tiewise.model.evaluator import grown
+from tiewise.model.joint import JointModel
+from tiewise.sampling.joint.configuration import Configuration
+from tiewise.sampling.joint.updates import FAMILIES, Law, draw_far, sweep_pairs, sweep_units
+from tiewise.sampling.runner import Runner
+from tiewise.sampling.sample import correlation_times
+from tiewise.sampling.sampler import N_CHAINS
+
+R = TypeVar("R")
+
+# Burn-in doubles until its second half spans this many correlation times.
+FIRST_BURNIN, MOST_BURNIN, SETTLED = 16, 1024, 4
+MOST_FAR_TIES = 20_000_000
+PAIRS_AT_ONCE = 1 << 18
+NO_TAPER = np.zeros(0)
+
+
+def plain_law(coef: Floats) -> Law:
+    return Law(np.array(coef, float), NO_TAPER, NO_TAPER)
+
+
+def pair_sums(effects: Floats, dyads: Ints) -> Floats:
+    """The tail's effect plus the head's, from effects by (side, unit)."""
+    return np.asarray(effects[0][dyads[:, 0]] + effects[-1][dyads[:, 1]])
+
+
+class Chain(Configuration):
+    """``etas`` holds the linear predictors at which x and y were last drawn."""
+
+    def __init__(
+        self, model: JointModel, law: Law, effects: Floats | None, seed: np.random.SeedSequence
+    ) -> None:
+        super().__init__(model)
+        self.law, self.stream, self.etas = law, new_stream(seed), np.zeros_like(self.values)
+        self._effects = np.zeros((model.n_sides, model.net.n_nodes)) if effects is None else effects
+        self._offsets = model.near_offsets + pair_sums(self._effects, model.near)
+        self._far = model.net.ties[~model.place_among_near(model.net.ties)[1]]
+        self._far_matters = any(
+            p.mode != "local" and p.product and p.product.is_additive and model.couples(p)
+            for p in model.terms
+        )
+
+    def run(self, sweeps: int, runner: Runner, shown: bool = True) -> None:
+        """Far ties that nothing else depends on are drawn only at the end, and only if that is ``shown``."""
+        for left in reversed(range(sweeps)):
+            for variable in self.model.population.random:
+                self._draw_units(variable)
+            self._draw_near(runner)
+            if self.model.has_far_pairs and (self._far_matters or (shown and not left)):
+                self._draw_far()
+            runner.check()
+
+    def _draw_units(self, variable: int) -> None:
+        kind, slopes = self.model.population.variables[variable], self.slopes(variable)
+        family, etas = FAMILIES.index(kind.family), self.etas[variable]
+        if not sweep_units(slopes, self.state, self.law, variable, family, kind.scale, self.stream, etas):
+            raise DegeneracyError(
+                f"Simulated values of {kind.column!r} grow without bound, so the model cannot be normalised at "
+                "these coefficients. Use a scaled spillover term, or recode the attribute as binary."
+            )
+        self.renew(variable)
+
+    def _draw_near(self, runner: Runner) -> None:
+        near, done = self.model.near, 0
+        while done < len(near):
+            piece = slice(done, min(done + PAIRS_AT_ONCE, len(near)))
+            program, coef = self.evaluator.program, self.law.coef
+            done += sweep_pairs(program, self.state, coef, near[piece], self._offsets[piece], self.stream)
+            self.state = self.state if done == piece.stop else grown(self.state)
+            runner.check()
+
+    def _draw_far(self) -> None:
+        model = self.model
+        ends = (
+            model.far_rows(self.values) @ self.law.coef
+            + self._effects
+            + model.population.offset_nonoverlap / 2
+        )
+        # Shrinking keeps the order of units whose degree decides their ties, and their odds finite.
+        odds = np.exp(
+            np.where(abs(ends) < 60, ends, np.sign(ends) * (60 + 15 * np.log(abs(ends) / 60 + 1e-300)))
+        )
+        order, start = np.argsort(-odds[-1], kind="stable"), self.stream.copy()
+        drawn = np.empty((2 * len(self._far) + model.net.n_nodes, 2), np.int32)
+        while (count := draw_far(odds[0], odds[-1], order, model.net.directed, self.stream, drawn)) > len(
+            drawn
+        ):
+            if count > MOST_FAR_TIES:
+                raise DegeneracyError(
+                    f"A draw has {count:,} ties between units that do not overlap; the limit is {MOST_FAR_TIES:,}. "
+                    "Add edges(mode='alocal') with a low coefficient, or use fix_z_alocal=True."
+                )
+            drawn, self.stream[:] = np.empty((count, 2), np.int32), start
+        far = drawn[:count][~model.place_among_near(drawn[:count])[1]]
+        self.toggle(np.concatenate([self._far, far]))
+        self._far = far
+
+    @property
+    def network(self) -> Network:
+        return self.model.population.network_of(self.ties, self.values)
+
+
+class JointDraws:
+    """Chains that start at the data. ``interval`` and ``burnin`` count sweeps, each of which draws every variable.
+
+    Attributes
+    ----------
+    settled
+        False if burn-in reached its limit while the chains were still drifting or apart.
+    """
+
+    def __init__(
+        self,
+        model: JointModel,
+        law: Law,
+        effects: Floats | None,
+        seed: np.random.SeedSequence,
+        runner: Runner,
+        interval: int | None = None,
+        burnin: int | None = None,
+    ) -> None:
+        self.runner, self.settled = runner, True
+        self.chains = [Chain(model, law, effects, own) for own in seed.spawn(N_CHAINS)]
+        self._brief = len(model.near) + 4 * model.net.n_nodes < 4000
+        if burnin:
+            self._each(lambda chain: chain.run(burnin, runner))
+        exact = model.independent and not len(law.taper)
+        adapted = 1 if exact or (interval and burnin is not None) else self._settle()
+        self.interval = interval or adapted
+
+    def _each(self, task: Callable[[Chain], R]) -> list[R]:
+        return self.runner.map(task, self.chains, self._brief)
+
+    def _settle(self) -> int:
+        def watch(chain: Chain) -> list[Floats]:
+            seen = []
+            for _ in range(length):
+                chain.run(1, self.runner, shown=False)
+                seen.append(chain.statistics)
+            return seen
+
+        length, series = FIRST_BURNIN, np.zeros((N_CHAINS, 0, len(self.chains[0].statistics)))
+        while True:
+            self.runner.report(f"Burning in: {series.shape[1]:,} sweeps")
+            series = np.concatenate([series, np.array(self._each(watch))], axis=1)
+            length = series.shape[1]
+            late = series[:, length // 2 :]
+            # Far ties that were not drawn anew differ between chains, and say nothing about mixing.
+            time = correlation_times(late[:, :, np.ptp(late, axis=1).any(axis=0)]).max(initial=1)
+            self.settled = SETTLED * time <= length / 2
+            if self.settled or length >= MOST_BURNIN:
+                return min(math.ceil(time), MOST_BURNIN // 2 // SETTLED)
+
+    def visit(self, count: int, look: Callable[[Chain], R]) -> list[R]:
+        """What ``look`` makes of ``count`` draws, chain after chain."""
+
+        def run(chain: Chain) -> list[R]:
+            seen = []
+            for _ in range(self.chains.index(chain), count, N_CHAINS):
+                chain.run(self.interval, self.runner)
+                seen.append(look(chain))
+            return seen
+
+        self.runner.report(f"Drawing {count:,} populations")
+        return [item for part in self._each(run) for item in part]
+
+    def observe(self, count: int, look: Callable[..., R]) -> list[R]:
+        return self.visit(count, lambda chain: look(chain.network))
+
+    def statistics(self, count: int) -> Floats:
+        return np.array(self.visit(count, lambda chain: chain.statistics))
