@@ -25,7 +25,8 @@ from tiewise.sampling.runner import Runner
 
 # Distances are in standard errors. From this near, reweighting a sample is as good as drawing anew.
 NEAR = 0.35
-NEAR_IF_CURVED = 0.2
+# A curved model is reweighted along its tangent only, which biases a longer step.
+NEAR_IF_CURVED = 0.1
 NEAR_IF_GOOD_START = 0.6
 FIRST_RADIUS = 3.0
 MOST_SETBACKS = 8

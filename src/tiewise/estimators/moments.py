@@ -11,7 +11,6 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import brentq
 from scipy.special import chdtrc
 
 from tiewise.arrays import Flags, Floats
@@ -113,6 +112,9 @@ class Point:
 
         if np.linalg.norm(damped(-80)) <= radius:
             return right.T @ damped(-80)
+        # Importing it would add a tenth to every start-up.
+        from scipy.optimize import brentq
+
         return right.T @ damped(brentq(lambda x: np.linalg.norm(damped(x)) - radius, -80, 80))
 
     def moved(self, step: Floats) -> Floats:

@@ -103,5 +103,7 @@ def write(value: Any) -> str:
             return f"matrix({write(value.ravel('F'))}, {value.shape[0]}, {value.shape[1]})"
         case np.ndarray() | list() | tuple() | range() if np.iterable(value):
             simple = all(np.isscalar(item) for item in value)
+            if simple and len(value) == 1:
+                return write(value[0])
             return f"{'c' if simple else 'list'}({', '.join(map(write, value))})"
     return spell(value)

@@ -20,7 +20,7 @@ MOST_RHAT, LEAST_ESS = 1.05, 100
 # Tests here are repeated with every fit, so a false alarm should be rare.
 ALARM = 0.001
 # In standard deviations: a simulated mean this near the data is as good as on it, and this far is another regime.
-NEGLIGIBLE, ANOTHER_REGIME = 0.25, 4.0
+NEGLIGIBLE, ANOTHER_REGIME = 0.1, 4.0
 FEW_TIES = 5
 
 

@@ -19,6 +19,7 @@ R = TypeVar("R")
 Seed = int | np.random.Generator | np.random.SeedSequence | None
 
 QUIET_SECONDS = 2.0
+SECONDS_BETWEEN_LOG_LINES = 10.0
 
 
 def seed_sequence(seed: Seed) -> np.random.SeedSequence:
@@ -89,10 +90,22 @@ class Runner:
         """Tasks call this several times a second."""
         if self._stopped.is_set():
             raise KeyboardInterrupt
-        if time.monotonic() >= self._shown_from and threading.current_thread() is self._owner:
-            if self._line is None:
-                from tqdm import tqdm
+        if (
+            self._status
+            and time.monotonic() >= self._shown_from
+            and threading.current_thread() is self._owner
+        ):
+            self._show()
 
+    def _show(self) -> None:
+        """Rewrite one line on a screen. A log gets a line of its own now and then."""
+        if sys.stderr.isatty() or "ipykernel" in sys.modules:
+            from tqdm import tqdm
+
+            if self._line is None:
                 self._line = tqdm(bar_format="{desc} [{elapsed}]", desc=self._status, leave=False)
             self._line.set_description_str(self._status)
-            self._shown_from = time.monotonic() + (0.2 if sys.stderr.isatty() else 2.0)
+            self._shown_from = time.monotonic() + 0.2
+        else:
+            print(self._status, file=sys.stderr)
+            self._shown_from = time.monotonic() + SECONDS_BETWEEN_LOG_LINES

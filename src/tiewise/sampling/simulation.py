@@ -109,10 +109,15 @@ class Simulation(Specialised):
         plan, net = Plan(self.space, self.blocks), self.space.net
         target, program = plan.target(self.coef, 0.0, self.most_ties), plan.evaluator.program
         kept = net.ties[~self.space.is_free(net.ties)]
-        pieces = _in_pieces(plan.boxes, visits_all=program.n_shown > 0)
+        pieces, shared = (
+            _in_pieces(plan.boxes, visits_all=program.n_shown > 0),
+            plan.evaluator.state(kept[:0]),
+        )
 
         def draw(seed: np.random.SeedSequence) -> Ints:
-            state, stream, found = plan.evaluator.state(kept[:0]), new_stream(seed), [kept]
+            # Only stepped terms write to the state, so without any the threads can share one.
+            state = plan.evaluator.state(kept[:0]) if program.n_shown else shared
+            stream, found = new_stream(seed), [kept]
             out = np.empty((2 * net.n_edges + 1024, 2), np.int32)
             for boxes in pieces:
                 self.runner.check()

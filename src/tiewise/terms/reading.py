@@ -86,7 +86,8 @@ def _term(call: Call, vocabulary: Vocabulary) -> Term:
         if call.name in VALUED and "edges" in vocabulary:
             raise call.span.error(f"{call.name} needs the values of ties. Name their column with response=.")
         hint = suggestion(call.name, vocabulary) or " `tiewise terms WORD` searches the vocabulary."
-        raise call.span.error(f"There is no term {call.name!r}.{hint}")
+        role = "constraint" if {term.role for term in vocabulary.values()} == {"constraint"} else "term"
+        raise call.span.error(f"There is no {role} {call.name!r}.{hint}")
     definition = vocabulary[call.name]
     values = {
         # `offset(edges)` and `a:b` take terms without a `~`.
