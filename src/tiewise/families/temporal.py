@@ -44,6 +44,7 @@ def btergm(
     times: Sequence[float] | None = None,
     constraints: FormulaLike | None = None,
     offset_coef: Coefficients | None = None,
+    response: None = None,
     seed: Seed = None,
     n_jobs: int | None = None,
     progress: bool = True,
@@ -76,6 +77,7 @@ def btergm(
     >>> btergm(tw.datasets.load("samplk"), "edges + mutual + memory", seed=1).coef.round(2).to_dict()
     {'edges': -1.39, 'mutual': 1.53, 'edgecov.memory[[i]]': 1.4}
     """
+    _check_binary(response)
     check_choice("errors", errors, Errors)
     check_count(2, R=R)
     series = as_series(waves, formula, unknown_past, times, suffix="[[i]]")
@@ -106,6 +108,14 @@ def btergm(
         settings={"R": R, "errors": errors, "unknown_past": unknown_past},
     )
     return cast(PanelFit, for_pool(fit))
+
+
+def _check_binary(response: Any) -> None:
+    if response is not None:
+        raise DataError(
+            "Temporal models take binary ties, not counts over time. Keep the ties above a threshold, or fit one "
+            "wave with ergm(response=...) and the wave before as an edgecov."
+        )
 
 
 def _with_errors(
@@ -159,6 +169,7 @@ def mtergm(
     >>> mtergm(tw.datasets.load("samplk"), "edges + mutual + memory", seed=1).coef.round(1).index.tolist()
     ['edges', 'mutual', 'edgecov.memory']
     """
+    _check_binary(options.get("response"))
     return cast(PanelFit, ergm(as_series(waves, formula, unknown_past, times), formula, **options))
 
 
@@ -180,6 +191,7 @@ def tergm(
     >>> tergm(tw.datasets.load("samplk"), "Form(~edges) + Persist(~edges)").coef.round(3).to_dict()
     {'Form(1)~edges': -2.498, 'Persist(1)~edges': 0.707}
     """
+    _check_binary(options.get("response"))
     check_choice("estimate", estimate, Conditional)
     series = as_series(waves, formula, unknown_past, times, lags=[1])
     return cast(PanelFit, ergm(series, formula, "MPLE" if "MPLE" in estimate else "MLE", **options))

@@ -17,7 +17,7 @@ from tiewise.terms.dyadic import of_matrix, per_tie
 from tiewise.terms.operators.arithmetic import weighted_sums
 from tiewise.terms.operators.networks import _ByNetwork
 from tiewise.terms.reading import Inner, _Operator
-from tiewise.terms.statistics import Derived, Statistics, View, combined, stacked
+from tiewise.terms.statistics import Derived, Seen, Statistics, View, stacked
 from tiewise.terms.temporal import Lag, _Temporal, as_wave, of_dyad_values
 
 
@@ -42,17 +42,17 @@ class _Transition(_ByNetwork, _Temporal, role="temporal operator"):
         raise NotImplementedError
 
 
-def _from_start(blocks: list[Statistics], net: Network, rule: Statistics, start: Ints) -> list[Statistics]:
+def _from_start(
+    blocks: list[Statistics], net: Network, rule: Statistics, start: Ints, side: str = ""
+) -> list[Statistics]:
     """In a view that holds the ties ``start`` while the wave has none."""
-    view = View(rule, net.n_nodes, net.directed, net.bipartite, start=start)
+    view = View(rule, net.n_nodes, net.directed, net.bipartite, start=start, side=side)
 
-    def started(block: Statistics) -> Statistics:
-        return replace(block, empty=Evaluator(net, [block]).totals(start))
+    def started(seen: Statistics) -> Statistics:
+        assert isinstance(seen.source, Seen)
+        return replace(seen, empty=Evaluator(net, [seen.source.inner]).totals(start))
 
-    def restarted(block: Statistics) -> Statistics:
-        return replace(block, empty=started(block.source.inner).empty)  # type: ignore[union-attr]
-
-    return [block.seen_in(view).changed(restarted) for block in blocks]
+    return [block.seen_in(view).changed(started) for block in blocks]
 
 
 class Form(_Transition):
@@ -68,7 +68,7 @@ class Form(_Transition):
     truth = ((0, 1), (1, 1))
 
     def counted(self, blocks: list[Statistics], net: Network, before: Ints) -> list[Statistics]:
-        return _from_start(blocks, net, of_dyad_values("new", net, before, 0, 1), before)
+        return _from_start(blocks, net, of_dyad_values("new", net, before, 0, 1), before, "formation")
 
 
 class Persist(_Transition):
@@ -83,7 +83,13 @@ class Persist(_Transition):
     truth = ((0, 0), (0, 1))
 
     def counted(self, blocks: list[Statistics], net: Network, before: Ints) -> list[Statistics]:
-        view = View(of_dyad_values("old", net, before, 1), net.n_nodes, net.directed, net.bipartite)
+        view = View(
+            of_dyad_values("old", net, before, 1),
+            net.n_nodes,
+            net.directed,
+            net.bipartite,
+            side="persistence",
+        )
         return [block.seen_in(view) for block in blocks]
 
 
@@ -139,7 +145,7 @@ class Change(_Transition):
 
         def signed(seen: Statistics) -> Statistics:
             source = Derived(_signed, np.array([seen.width], float), (sign, seen))
-            return replace(seen, source=source, monotone=False, keys=combined([], source, [sign]).keys)
+            return replace(seen, source=source, monotone=False, keys=None)
 
         return [block.changed(signed) for block in _from_start(blocks, net, per_tie("all", 1), before)]
 

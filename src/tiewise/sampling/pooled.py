@@ -1,9 +1,9 @@
 """Draw from a pool: its networks are independent, so each has chains of its own, and their statistics add up."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import TypeVar
+from typing import TypeVar, cast
 
 import numpy as np
 
@@ -11,7 +11,9 @@ from tiewise.arrays import Floats, Ints
 from tiewise.model.evaluator import Evaluator
 from tiewise.model.pooled import PooledSpace, columns_of
 from tiewise.sampling.chain import ChainTrouble
+from tiewise.sampling.pieces import Piece, is_open, pieces_of
 from tiewise.sampling.runner import Runner
+from tiewise.sampling.sample import correlation_times
 from tiewise.sampling.sampler import MOST_TIES, N_CHAINS, Sampler, ties_allowed
 from tiewise.sampling.simulation import Simulation
 from tiewise.terms.statistics import Statistics
@@ -19,14 +21,15 @@ from tiewise.terms.summed import shares
 
 R = TypeVar("R")
 
-
-def _open_parts(space: PooledSpace) -> list[int]:
-    """Those in which something can change."""
-    return [k for k, part in enumerate(space.parts) if part.n_observed + len(part.unobserved)]
+# Up to this many pieces are balanced by their own correlation times. More are dealt proposals by their ties.
+MOST_BALANCED = 40
+LEAST_TO_BALANCE, LONGEST_LOOK = 120, 256
+# The ties that may be held at once, while the pieces' draws wait to be put together.
+MOST_HELD = 2_000_000
 
 
 class PooledSampler(Sampler, serves=PooledSpace):
-    """Proposals are dealt out among the networks in proportion to the ties that each has to renew."""
+    """Proposals are dealt out among the pieces, in proportion to the time that each needs to forget its state."""
 
     space: PooledSpace
 
@@ -40,104 +43,114 @@ class PooledSampler(Sampler, serves=PooledSpace):
         effort: float = math.inf,
         n_chains: int = N_CHAINS,
     ) -> None:
-        self.space, self.runner, self.interval, self.n_chains = space, runner, interval, n_chains
-        self.effort = effort
-        # A sampler that watches for runaways must do so in each network, which one alone would hide.
-        watching = most_ties <= ties_allowed(space.net)
-        seeds, spaces = seed.spawn(len(space.parts)), {k: space.parts[k] for k in _open_parts(space)}
-        self._parts = {
-            k: Sampler(
-                part, seeds[k], runner, ties_allowed(part.net) if watching else most_ties, n_chains=n_chains
-            )
-            for k, part in spaces.items()
-        }
-        work = {k: sampler.correlation_time for k, sampler in self._parts.items()}
-        self._first_time = sum(work.values())
-        self._dues = {k: own / self._first_time for k, own in work.items()}
+        self.space, self.runner, self.most_ties, self.interval = space, runner, most_ties, interval
+        self._seed, self.effort, self.n_chains = seed, effort, n_chains
         self._blocks: Sequence[Statistics] = ()
+        self._pieces: list[Piece] = []
+        self._samplers: list[Sampler] = []
         self.restart()
 
     def restart(self) -> None:
-        self.correlation_time = self._first_time
-        for sampler in self._parts.values():
+        for sampler in self._samplers:
             sampler.restart()
+        self.correlation_time = 4.0 * max(self.space.net.n_edges, 16 * len(self.space.parts))
+
+    def _sampler_of(self, piece: Piece, seed: np.random.SeedSequence) -> Sampler:
+        # One network that runs away would hide in the total.
+        watching = self.most_ties <= ties_allowed(self.space.net)
+        most_ties = ties_allowed(self.space.net.parts[piece.part]) if watching else self.most_ties
+        return Sampler(
+            piece.space, seed, self.runner, most_ties + piece.space.net.n_edges, n_chains=self.n_chains
+        )
 
     def aim(self, blocks: Sequence[Statistics], coef: Floats, burnin: int | None = None) -> None:
+        if not self._pieces:
+            self._pieces = pieces_of(self.space, blocks, coef)
+            self._samplers = [*map(self._sampler_of, self._pieces, self._seed.spawn(len(self._pieces)))]
+            self._balanced = np.array([sampler.correlation_time for sampler in self._samplers])
+        # The shares change only before a burn-in, so that every sample comes from one chain's rule.
+        self._times: Floats = self._balanced / self._balanced.max(initial=0)
         if blocks != self._blocks:
-            self._blocks, self._own = blocks, [shares(blocks, k) for k in range(len(self.space.parts))]
-            self._columns = [columns_of(blocks, own) for own in self._own]
-            self._fixed = np.zeros(len(coef))
-            for k, part in enumerate(self.space.net.parts):
-                if k not in self._parts:
-                    self._fixed[self._columns[k]] += Evaluator(part, self._own[k]).totals(part.ties)
+            self._bind(blocks)
         steps = math.ceil(3 * self.correlation_time) if burnin is None else burnin
-        self._deal(steps, lambda k, own: self._parts[k].aim(self._own[k], coef[self._columns[k]], own))
+        self._deal(steps, lambda k, own: self._samplers[k].aim(self._own[k], coef[self._columns[k]], own))
 
-    def _deal(self, steps: int, task: Callable[[int, int], R]) -> list[R]:
-        """Run a task on each open part, with its share of the steps."""
+    def _bind(self, blocks: Sequence[Statistics]) -> None:
+        """The pool's statistics are the observed ones, plus how far each piece has moved from where it began."""
+        bound, pool = [piece.bound(blocks) for piece in self._pieces], self.space.net
+        self._blocks, self._own, self._columns = blocks, [own for own, _ in bound], [at for _, at in bound]
+        self._observed = Evaluator(pool, blocks).totals(pool.ties)
+        nets = (piece.space.net for piece in self._pieces)
+        self._origins = [
+            Evaluator(net, own).totals(net.ties) for net, own in zip(nets, self._own, strict=True)
+        ]
+
+    def _summed(self, values: Mapping[int, Floats], shape: tuple[int, ...]) -> Floats:
+        totals = np.tile(self._observed, (*shape, 1))
+        for k, own in values.items():
+            totals[..., self._columns[k]] += own - self._origins[k]
+        return totals
+
+    def _deal(self, steps: int, task: Callable[[int, int], R]) -> dict[int, R]:
+        """Run a task on each piece, with its share of the steps."""
+        dues, count = np.ceil(steps * self._times / self._times.sum()), len(self._pieces)
 
         def attempt(k: int) -> R | ChainTrouble:
             try:
-                return task(k, math.ceil(steps * self._dues[k]))
+                return task(k, int(dues[k]))
             except ChainTrouble as trouble:
                 return trouble
 
-        if len(self._parts) < max(self.runner.n_threads, N_CHAINS):
-            outcomes = [*map(attempt, self._parts)]
+        if count < N_CHAINS * self.runner.n_threads:
+            outcomes = [*map(attempt, range(count))]
         else:
-            batches = np.array_split([*self._parts], min(len(self._parts), 4 * self.runner.n_threads))
+            batches = np.array_split(np.arange(count), N_CHAINS * self.runner.n_threads)
             done = self.runner.map(lambda batch: [*map(attempt, batch.tolist())], batches)
             outcomes = [outcome for batch in done for outcome in batch]
-        for k, outcome in zip(self._parts, outcomes, strict=True):
+        for k, outcome in enumerate(outcomes):
             if isinstance(outcome, ChainTrouble):
-                totals, part = (
-                    Evaluator(self.space.net, self._blocks).totals(self.space.net.ties),
-                    self.space.parts[k],
-                )
-                totals[self._columns[k]] += outcome.statistics - Evaluator(part.net, self._own[k]).totals(
-                    part.net.ties
-                )
-                raise type(outcome)(totals)
-        return outcomes  # type: ignore[return-value]
+                raise type(outcome)(self._summed({k: outcome.statistics}, ()))
+        return dict(enumerate(cast(list[R], outcomes)))
 
     def _burn(self, steps: int) -> None:
-        self._deal(steps, lambda k, own: self._parts[k]._burn(own))
+        self._deal(steps, lambda k, own: self._samplers[k]._burn(own))
 
     @property
     def _n_ties(self) -> int:
-        return sum(sampler._n_ties for sampler in self._parts.values())
+        return sum(sampler._n_ties for sampler in self._samplers)
 
     @property
     def statistics(self) -> Floats:
-        return self._summed([sampler.statistics for sampler in self._parts.values()], (self.n_chains,))
-
-    def _summed(self, values: Sequence[Floats], shape: tuple[int, ...]) -> Floats:
-        totals = np.tile(self._fixed, (*shape, 1))
-        for k, own in zip(self._parts, values, strict=True):
-            totals[..., self._columns[k]] += own
-        return totals
+        return self._summed(dict(enumerate(s.statistics for s in self._samplers)), (self.n_chains,))
 
     def draw(self, count: int, interval: int) -> Floats:
-        draws = self._deal(interval, lambda k, own: self._parts[k].draw(count, own))
+        draws = self._deal(interval, lambda k, own: self._samplers[k].draw(count, own))
+        if len(draws) <= MOST_BALANCED and count * self.n_chains >= LEAST_TO_BALANCE:
+            slowest = [correlation_times(own[:, :LONGEST_LOOK]).max(initial=0.25) for own in draws.values()]
+            self._balanced = self._times * np.sqrt(np.clip(slowest, 1, 16))
         return self._summed(draws, (self.n_chains, count))
 
     def observe(self, count: int, interval: int, look: Callable[[Ints], R]) -> list[list[R]]:
-        pool, seen = self.space.net, list[list[R]]([] for _ in range(self.n_chains))
-        at_once = max(1, 2_000_000 // (self._n_ties + 100 * len(self._parts)) // self.n_chains)
+        seen: list[list[R]] = [[] for _ in range(self.n_chains)]
+        at_once = max(1, MOST_HELD // (self.space.net.n_edges + 100 * len(self._pieces)) // self.n_chains)
 
-        def of_chain(drawn: dict[int, list[list[Ints]]], length: int, chain: int) -> None:
+        def of_chain(drawn: Mapping[int, list[list[Ints]]], length: int, chain: int) -> None:
             for draw in range(length):
-                ties = [drawn[k][chain][draw] if k in drawn else p.ties for k, p in enumerate(pool.parts)]
-                seen[chain].append(look(pool.united(ties)))
+                seen[chain].append(look(self._united([own[chain][draw] for own in drawn.values()])))
 
         for length in np.diff([*range(0, count, at_once), count]).tolist():
-            found = self._deal(interval, partial(self._ties_drawn, length))
-            drawn = dict(zip(self._parts, found, strict=True))
+            drawn = self._deal(interval, partial(self._ties_drawn, length))
             self.runner.map(partial(of_chain, drawn, length), range(self.n_chains))
         return seen
 
     def _ties_drawn(self, count: int, k: int, interval: int) -> list[list[Ints]]:
-        return self._parts[k].observe(count, interval, lambda ties: ties)
+        return self._samplers[k].observe(count, interval, lambda ties: ties)
+
+    def _united(self, drawn: Sequence[Ints]) -> Ints:
+        ties = [part.ties for part in self.space.net.parts]
+        for piece, own in zip(self._pieces, drawn, strict=True):
+            ties[piece.part] = piece.merged(ties[piece.part], own)
+        return self.space.net.united(ties)
 
 
 class PooledSimulation(Simulation, serves=PooledSpace):
@@ -145,7 +158,7 @@ class PooledSimulation(Simulation, serves=PooledSpace):
 
     def _direct_drawer(self) -> Callable[[np.random.SeedSequence], Ints]:
         pool, drawers = self.space.net, {}
-        for k in _open_parts(self.space):
+        for k in (k for k, part in enumerate(self.space.parts) if is_open(part)):
             own = shares(self.blocks, k)
             coef = self.coef[columns_of(self.blocks, own)]
             part = Simulation(

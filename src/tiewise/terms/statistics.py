@@ -68,6 +68,7 @@ class View:
     the same dyad, unless the rule has two more statistics, which give its tail and head. ``places`` then
     holds each node's position in the view, or -1. ``start`` holds the view's ties while the first graph has none.
     In a ``valued`` view, the rule's first statistic is the tie's value.
+    ``side`` marks the two views of a separable transition, as ``"formation"`` or ``"persistence"``.
     """
 
     rule: "Statistics"
@@ -77,6 +78,7 @@ class View:
     places: Ints | None = None
     start: Ints | None = None
     valued: bool = False
+    side: str = ""
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,8 +9,10 @@ import numpy as np
 import pandas as pd
 
 from tiewise.arrays import Floats
+from tiewise.data.ids import locate
 from tiewise.data.messages import check_choice
 from tiewise.data.network import Network
+from tiewise.data.pool import carried
 from tiewise.data.series import Series, filled, with_modelled
 from tiewise.errors import DataError, listing
 from tiewise.model.evaluator import Evaluator
@@ -77,6 +79,11 @@ class Paths:
         return [path[len(self.known) :] for path in paths]
 
     def _model(self, path: Sequence[Network], wave: Network) -> Model:
+        if path and not self.process.model.space.label:
+            # Chains then start at the wave before, and know nothing of the ties that they are to predict.
+            stayed = locate(path[-1].ids, wave.ids) >= 0
+            stayers = wave if stayed.all() else wave.subnetwork(wave.ids[stayed])
+            wave = with_modelled(wave, stayers.with_ties(carried(path[-1], path[-1].ties, stayers)))
         return rebound(self.process, [*path, wave], self.times[: len(path) + 1], len(path))
 
     def _simulation(
