@@ -1,7 +1,7 @@
 """Transitions of tiny panels, against sums over every network that could follow."""
 
 from collections import Counter
-from itertools import product
+from itertools import pairwise, product
 
 import numpy as np
 import pytest
@@ -160,10 +160,7 @@ def test_two_mode_transitions(wave):
         return np.stack([edges(y | p), (degrees * (degrees - 1) / 2).sum(axis=-1), edges(y & p)], axis=-1)
 
     def loss(theta):
-        return sum(
-            logsumexp(table(ys, p) @ theta) - table(y, p) @ theta
-            for p, y in zip(seen, seen[1:], strict=False)
-        )
+        return sum(logsumexp(table(ys, p) @ theta) - table(y, p) @ theta for p, y in pairwise(seen))
 
     fit = tw.tergm(waves, "Form(~edges + b2star(2)) + Persist(~edges)", **QUIET)
     assert (np.abs(fit.coef - minimize(loss, np.zeros(3)).x) < 0.12 * fit.se).all()

@@ -6,9 +6,11 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.special import logit
+from scipy.optimize import minimize
+from scipy.special import logit, logsumexp
 
 import tiewise as tw
+from tests.temporal.test_against_enumeration import every_network
 
 QUIET = {"seed": 1, "n_jobs": 1}
 
@@ -86,15 +88,31 @@ def test_copies_of_one_network(flomarriage):
     assert abs(many.loglik - 9 * one.loglik) < 4 * many.loglik_se
 
 
-@pytest.mark.parametrize("lm", ["", ", lm=~I(n > 14)"])
-def test_a_shared_decay_is_recovered(lm):
-    truth = np.array([-2.4, 0.6, *[-0.15] * bool(lm), 0.5])
-    formula = f"N(~edges) + N(~gwesp(0.3, fixed=FALSE){lm})"
-    [nets] = tw.simulate(rooms([12, 14, 16, 18] * 8), formula, truth, **QUIET)
-    fit = tw.ergm(nets, formula, precision=0.1, eval_loglik=False, **QUIET)
+@pytest.mark.parametrize("lm", ["", ", lm=~I(n > 5)"])
+def test_a_shared_decay_against_enumeration(lm):
+    formula, truth = f"N(~edges) + N(~gwesp(0.3, fixed=FALSE){lm})", [-1.8, 0.6, *[-0.15] * bool(lm), 1.0]
+    [nets] = tw.simulate(rooms([5, 6, 6] * 20), formula, truth, **QUIET)
+
+    def counts(ys):
+        """Of the ties with 0 to 4 shared partners."""
+        return np.stack([(ys * (ys @ ys == k)).sum(axis=(-1, -2)) / 2 for k in range(5)], axis=-1)
+
+    possible = {n: np.unique(counts(every_network(n, False)), axis=0, return_counts=True) for n in (5, 6)}
+    seen = {
+        n: counts(np.array([net.to_sparse().toarray() for net in nets if net.n_nodes == n])) for n in (5, 6)
+    }
+
+    def loss(theta):
+        weights, total = np.exp(theta[-1]) * (1 - (1 - np.exp(-theta[-1])) ** np.arange(5)), 0
+        for n, (rows, repeats) in possible.items():
+            eta = theta[0] + (theta[1] + (theta[2] * (n > 5) if lm else 0)) * weights
+            total += (logsumexp(rows @ eta, b=repeats) - seen[n] @ eta).sum()
+        return total
+
+    best = minimize(loss, truth)
+    fit = tw.ergm(nets, formula, precision=0.06, eval_loglik=False, **QUIET)
     assert fit.coef.index[-1] == "N(1)~gwesp.decay"
-    assert (np.abs(fit.coef - truth) < 3 * fit.se).all()
-    assert fit.se.iloc[-1] < 0.3
+    assert (np.abs(fit.coef - best.x) < 0.25 * fit.se).all()
 
 
 def test_an_odd_network_stands_out():
