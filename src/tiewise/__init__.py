@@ -16,6 +16,7 @@ from tiewise.errors import (
     NotApplicableError,
     TiewiseError,
 )
+from tiewise.families.alaam import alaam
 from tiewise.families.checking import check_term
 from tiewise.families.ergm import ergm, san, simulate
 from tiewise.families.joint import iglm, joint_stats, simulate_iglm
@@ -50,6 +51,7 @@ __all__ = [
     "NoEstimateError",
     "NotApplicableError",
     "TiewiseError",
+    "alaam",
     "all_stats",
     "apply_changes",
     "audit",

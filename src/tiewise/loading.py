@@ -3,6 +3,7 @@
 from typing import Any
 
 import tiewise.data.saving
+import tiewise.families.alaam
 import tiewise.families.ergm
 import tiewise.families.joint
 import tiewise.families.lolog

@@ -204,3 +204,15 @@ def test_normal_feedback_is_refused_just_past_its_bound(net):
 def test_too_many_pairs_are_refused():
     with pytest.raises(tw.DataError, match="one by one"):
         tw.simulate_iglm(blocks(20_000, 20), "edges + gwesp", [-8, 0.1], neighborhood="block")
+
+
+def test_a_wrong_variance_is_told(net):
+    wide = net.with_attributes(y=np.resize([-3.0, 3.0], 200))
+    assert (
+        "scale_y=9"
+        in tw.iglm(wide, "attribute_y", type_y="normal", fix_x=True, fix_z=True).estimate.notes[-1]
+    )
+    assert (
+        "times the variance"
+        not in tw.iglm(wide, "attribute_y", type_y="normal", scale_y=9, fix_x=True, fix_z=True).summary()
+    )

@@ -4,6 +4,7 @@ import dataclasses
 import json
 
 from tiewise.data.network import Network
+from tiewise.model.joint import JointModel
 from tiewise.model.model import Model
 from tiewise.terms.base import Term
 
@@ -11,6 +12,9 @@ _CLOSURE = "gwesp(0.25, fixed=TRUE)"
 FOR_VALUES = (
     "Use a reference with heavier tails or an upper limit, or terms that grow more slowly: mutual('min'), "
     "transitiveweights('min', 'max', 'min'), transform='sqrt' in nodecovar, or sum(pow=0.5)."
+)
+FOR_JOINT_MODELS = (
+    "Use scaled spillover terms, a smaller decay or mode='local', or condition on more with fix_x= or fix_z=."
 )
 _DAMPED = {
     **dict.fromkeys(["triangle", "ttriple"], _CLOSURE),
@@ -25,6 +29,8 @@ _DAMPED = {
 
 
 def alternatives(model: Model, runaway: str) -> str:
+    if isinstance(model, JointModel):
+        return FOR_JOINT_MODELS
     if model.space.reference:
         return FOR_VALUES
     terms, net = list(model.formula), model.net

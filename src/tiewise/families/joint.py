@@ -1,5 +1,6 @@
 """Joint models: a predictor, an outcome and ties that depend on one another within overlapping neighbourhoods."""
 
+import math
 from collections.abc import Iterator
 from typing import Any, Literal
 
@@ -13,7 +14,13 @@ from tiewise.errors import DataError, DegeneracyError, FormulaError, NoEstimateE
 from tiewise.estimators import verdicts
 from tiewise.estimators.estimate import Estimate
 from tiewise.estimators.joint import uncertainty
-from tiewise.estimators.joint.pseudolikelihood import DECIDED, Absorbed, Regression, Solution
+from tiewise.estimators.joint.pseudolikelihood import (
+    DECIDED,
+    Absorbed,
+    Regression,
+    Solution,
+    conditional_mean,
+)
 from tiewise.estimators.logistic import Collinear, Separated
 from tiewise.io import as_network
 from tiewise.model.joint import JointModel
@@ -118,12 +125,17 @@ def iglm(
     check_choice("errors", errors, Errors)
     with Runner(n_jobs, progress) as runner:
         data, basis, found = pseudo_estimate(model, runner)
-        process, notes = Joint(model, found.effects), [*_data_in_words(model), *_decided_units(data)]
+        process, notes = (
+            Joint(model, found.effects),
+            [*data_in_words(model), *_decided_units(data), *_dispersion(data, found.coef)],
+        )
         notes += _check_normalisable(model, found.coef, simulating=errors != "hessian")
         cov, bias, label = found.cov, None, "inverse information"
         if errors != "hessian":
             check_count(2 * len(model.terms), nsim=nsim)
             draws = process.draws(found.coef, root, runner, None, None)
+            # Squares and products forget about twice as fast as the statistics themselves.
+            draws.interval = math.ceil(draws.interval / 2)
             spread = getattr(uncertainty, errors)(found, data, basis, draws, nsim)
             cov, bias = spread.cov, spread.bias
             label = f"{'Godambe' if bias is None else 'bootstrap, bias included'}, from {nsim} simulated populations"
@@ -180,7 +192,7 @@ def pseudo_estimate(model: JointModel, runner: Runner) -> tuple[Regression, Floa
         raise verdicts.no_finite_estimate(model.names, found.direction, why) from None
 
 
-def _data_in_words(model: JointModel) -> Iterator[str]:
+def data_in_words(model: JointModel) -> Iterator[str]:
     population = model.population
     variables = [
         f"{letter} is {v.column} ({v.family}{f', variance {v.scale:g}' * (v.family == 'normal')}{', fixed' * v.fixed})"
@@ -216,6 +228,25 @@ def _decided_units(data: Regression) -> Iterator[str]:
                     f"{listing(net.ids[which])}. Their ties say nothing about the coefficients, and stay as they "
                     "are in simulations."
                 )
+
+
+def _dispersion(data: Regression, coef: Floats) -> Iterator[str]:
+    """The model fixes the variance of a count or a normal value, and the errors rest on that."""
+    for variable, scaled, rows in data.units:
+        if variable.family == "binomial":
+            continue
+        means = conditional_mean(variable, rows @ coef)
+        variances = variable.scale if variable.family == "normal" else means
+        ratio = np.mean((scaled * variable.scale - means) ** 2 / variances)
+        if abs(np.log(ratio + 1e-300)) > max(np.log(1.5), 4 * np.sqrt(2 / len(means))):
+            letter = "xy"[variable is data.model.population.y]
+            remedy = "Add covariates, or transform the counts and treat them as normal"
+            if variable.family == "normal":
+                remedy = f"Fit again with scale_{letter}={ratio * variable.scale:.3g}"
+            yield (
+                f"Given all else, {variable.column} has {ratio:.3g} times the variance that the model gives it, so "
+                f"the standard errors of its terms are too {'small' if ratio > 1 else 'large'}. {remedy}."
+            )
 
 
 def _check_normalisable(model: JointModel, coef: Floats, simulating: bool) -> list[str]:

@@ -41,7 +41,9 @@ class JointModel(Model):
         read = cls.read(formula)
         terms = tuple(t.part(population) for t in read if isinstance(t, JointTerm) and t.name != "degrees")
         space = constrained(population.net, None, None)
-        return cls(read, tuple(part.block for part in terms), space, population, terms)
+        model = cls(read, (), space, population, terms)
+        # Here a statistic is independent if it joins no two random variables, be they ties or attributes.
+        return replace(model, blocks=tuple(replace(p.block, independent=not model.couples(p)) for p in terms))
 
     @staticmethod
     def read(formula: FormulaLike) -> Formula:

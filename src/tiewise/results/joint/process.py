@@ -14,12 +14,12 @@ from tiewise.data.storage import saved_as
 from tiewise.descriptions import panels
 from tiewise.descriptions.panels import Panel
 from tiewise.descriptions.snapshot import Snapshot
-from tiewise.errors import DataError, DegeneracyError
+from tiewise.errors import ConvergenceError, DataError, DegeneracyError
 from tiewise.model.joint import JointModel
 from tiewise.options import check_count
 from tiewise.results import traces
 from tiewise.results.process import Ability, Output, Process, R
-from tiewise.sampling.joint.chains import NO_TAPER, Chain, JointDraws
+from tiewise.sampling.joint.chains import MOST_BURNIN, NO_TAPER, Chain, JointDraws
 from tiewise.sampling.joint.normalising import why_not_normalisable
 from tiewise.sampling.joint.updates import Law
 from tiewise.sampling.runner import Runner
@@ -76,6 +76,11 @@ class Joint(Process):
             raise DataError("monitor= adds statistics to the output, so it needs output='stats'.")
         others = None if monitor is None else JointModel.of(self.model.population, monitor)
         draws = self.draws(theta, seed, runner, interval, burnin)
+        if not draws.settled and burnin is None:
+            raise ConvergenceError(
+                f"After {MOST_BURNIN:,} sweeps the chains were still drifting or apart, so the model may be "
+                "degenerate. Give burnin= and interval=, in sweeps, to draw from them all the same."
+            )
         if output == "network":
             found: Any = draws.observe(nsim, lambda net: net)
         elif others is None:

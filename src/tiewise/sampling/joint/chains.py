@@ -27,10 +27,6 @@ PAIRS_AT_ONCE = 1 << 18
 NO_TAPER = np.zeros(0)
 
 
-def plain_law(coef: Floats) -> Law:
-    return Law(np.array(coef, float), NO_TAPER, NO_TAPER)
-
-
 def pair_sums(effects: Floats, dyads: Ints) -> Floats:
     """The tail's effect plus the head's, from effects by (side, unit)."""
     return np.asarray(effects[0][dyads[:, 0]] + effects[-1][dyads[:, 1]])

@@ -1,0 +1,144 @@
+"""Autologistic actor attribute models: a binary outcome on a fixed network, by maximum likelihood."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tiewise.arrays import Floats
+from tiewise.data.storage import saved_as
+from tiewise.errors import ConvergenceError, DegeneracyError
+from tiewise.estimators import mcmle
+from tiewise.estimators.estimate import Estimate
+from tiewise.estimators.joint.likelihood import OutcomeLikelihood
+from tiewise.estimators.joint.pseudolikelihood import Regression, Solution
+from tiewise.estimators.logistic import regress
+from tiewise.estimators.screening import Problem
+from tiewise.families.joint import data_in_words, pseudo_estimate
+from tiewise.io import as_network
+from tiewise.model.design import Design
+from tiewise.model.joint import JointModel
+from tiewise.options import check_between, check_count
+from tiewise.results.joint.fit import JointFit
+from tiewise.results.joint.process import Joint
+from tiewise.sampling.joint.updates import Law
+from tiewise.sampling.runner import Runner, Seed, seed_sequence
+from tiewise.terms.joint.population import Population
+from tiewise.terms.reading import FormulaLike
+
+
+@saved_as("alaam")
+@dataclass(frozen=True)
+class Alaam(Joint):
+    """With ``r``, the statistics that join outcomes are tapered towards ``centre``."""
+
+    r: float | None = None
+    centre: Floats | None = None
+    family = "ALAAM"
+
+    def law(self, theta: Floats) -> Law:
+        if self.r is None or self.centre is None:
+            return super().law(theta)
+        dependent = np.array([not block.independent for block in self.model.blocks])
+        taper = dependent / (self.r**2 * np.abs(self.centre).clip(min=1))
+        return Law(np.array(theta, float), taper, np.array(self.centre))
+
+    def tapering(self) -> pd.DataFrame:
+        if self.r is None:
+            return super().tapering()
+        law = self.law(np.zeros(len(self.model.terms)))
+        frame = pd.DataFrame({"tau": law.taper, "centre": law.centre, "r": self.r}, self.model.names)
+        return frame[law.taper > 0]
+
+
+def alaam(
+    net: Any,
+    formula: FormulaLike,
+    y: str = "y",
+    x: str | None = None,
+    *,
+    neighborhood: Any = None,
+    r: float | None = None,
+    precision: float = mcmle.Controls.precision,
+    max_iterations: int = mcmle.Controls.max_iterations,
+    seed: Seed = None,
+    n_jobs: int | None = None,
+    progress: bool = True,
+) -> JointFit:
+    """Fit an autologistic actor attribute model, in which a binary outcome spreads over fixed ties.
+
+    Parameters
+    ----------
+    net, formula, y, neighborhood
+        As for :func:`iglm`. The usual terms are ``attribute_y`` (density), ``attribute_yz`` (activity),
+        ``spillover_yy`` (contagion), ``cov_y`` and ``spillover_yc``.
+    x
+        A fixed numeric predictor, for terms such as ``spillover_xy`` and for ``fit.spillover()``.
+    r
+        Tapers the statistics that join outcomes, such as contagion. Each costs its squared gap from the observed
+        value, over r squared times that value. 2 is usual, and a smaller one holds more tightly.
+    precision, max_iterations, seed, n_jobs, progress
+        As for :func:`ergm`.
+
+    Examples
+    --------
+    >>> school = mesa.with_attributes(girl=mesa.attribute("Sex") == "F")
+    >>> fit = alaam(school, "attribute_y + attribute_yz + spillover_yy", "girl", seed=1)
+    >>> bool(fit.confint().loc["spillover_yy", "lower"] > 0)
+    True
+    """
+    check_between(0.0005, 1, precision=precision)
+    check_between(0, np.inf, r=1 if r is None else r)
+    check_count(max_iterations=max_iterations)
+    net, root = as_network(net), seed_sequence(seed)
+    is_binary = x is None or net.attribute(x).isin([0, 1]).all()
+    type_x: Any = "binomial" if is_binary else "normal"
+    population = Population.read(net, x, y, type_x, neighborhood=neighborhood, fix_x=True, fix_z=True)
+    model = JointModel.of(population, formula)
+    process = Alaam(model) if r is None or model.independent else Alaam(model, None, r, model.observed)
+    with Runner(n_jobs, progress) as runner:
+        data, _, start = pseudo_estimate(model, runner)
+        found = Estimate(start.coef, start.cov, loglik=start.loglik)
+        if not model.independent:
+            controls = mcmle.Controls(precision, max_iterations=max_iterations)
+            found = _maximise(process, _problem(data, start), controls, root, runner)
+    tapered = [f"Tapered with r = {r:g}: {', '.join(process.tapering().index)}."] if process.r else []
+    return JointFit(
+        process=process,
+        estimate=replace(found, notes=[*data_in_words(model), *tapered]),
+        method="exact MLE" if model.independent else "Monte Carlo MLE",
+        likelihood="true" if model.independent else None,
+        n_obs=net.n_nodes,
+        n_bic=net.n_nodes,
+        seed=int(root.entropy),  # type: ignore[arg-type]
+        settings={"r": r, "precision": precision, "max_iterations": max_iterations},
+    )
+
+
+def _problem(data: Regression, start: Solution) -> Problem:
+    model, (_, outcomes, rows) = data.model, data.units[0]
+    plain, baseline = np.array([block.independent for block in model.blocks]), np.zeros(len(start.coef))
+    design = Design(rows, np.ones(len(rows)), outcomes)
+    baseline[plain] = regress(replace(design, rows=rows[:, plain])).coef
+    free = np.ones(len(plain), bool)
+    return Problem(model, design, start.coef, baseline, free, np.linalg.cholesky(start.cov), {}, None)
+
+
+def _maximise(
+    process: Alaam, problem: Problem, controls: mcmle.Controls, seed: np.random.SeedSequence, runner: Runner
+) -> Estimate:
+    likelihood = OutcomeLikelihood(
+        lambda theta: process.draws(theta, seed, runner, None, None), process.model.observed
+    )
+    try:
+        return mcmle.estimate(problem, None, likelihood, controls, runner)
+    except ConvergenceError as error:
+        cause = "Estimation did not converge."
+        if isinstance(error, DegeneracyError):
+            cause = "The model is degenerate: near the data, simulated outcomes swing between very different states."
+        remedy = "Taper it with r=2" if process.r is None else "Give a smaller r="
+        message = (
+            f"{cause}\n\n{error.statistics.round(1)}\n\n{remedy}, or use spillover_yy_scaled for contagion."
+        )
+        raise type(error)(message, error.coef, error.statistics) from None

@@ -1,0 +1,53 @@
+"""Autologistic actor attribute models against the enumerated likelihood."""
+
+from itertools import product
+
+import numpy as np
+import pytest
+from scipy.optimize import minimize
+from scipy.special import logsumexp, softmax
+
+import tiewise as tw
+
+FORMULA = "attribute_y + attribute_yz + spillover_yy"
+
+
+@pytest.fixture(scope="module")
+def net():
+    families = tw.datasets.load("flomarriage")
+    return families.with_attributes(y=[1, 0, 1, 1, 1, 0, 0, 0, 1, 0, 1, 0, 0, 0, 1, 0])
+
+
+@pytest.mark.parametrize("r", [None, 1.0])
+def test_matches_the_exact_estimate(net, r, tmp_path):
+    z = net.to_sparse().toarray()
+    outcomes = np.array([net.attribute("y"), *product([0, 1], repeat=16)], float)
+    observed, *rows = np.column_stack(
+        [outcomes.sum(1), outcomes @ z.sum(1), (outcomes @ z * outcomes).sum(1) / 2]
+    )
+    gaps = np.array(rows) - observed
+    penalty = 0 if r is None else gaps[:, 2] ** 2 / (r**2 * observed[2])
+    exact = minimize(lambda coef: logsumexp(gaps @ coef - penalty), np.zeros(3)).x
+    se = np.sqrt(np.diag(np.linalg.inv(np.cov(gaps.T, aweights=softmax(gaps @ exact - penalty), ddof=0))))
+    fit = tw.alaam(net, FORMULA, r=r, seed=1)
+    assert (abs(fit.coef - exact) < 0.12 * se).all()
+    np.testing.assert_allclose(fit.se, se, rtol=0.12)
+    assert len(fit.tapering) == (r is not None)
+    flipped = np.abs(outcomes[0] - np.eye(16))
+    weights = gaps @ fit.coef - penalty
+    other, own = (weights[(y @ 2 ** np.arange(16)[::-1]).astype(int)] for y in (flipped, outcomes[0]))
+    np.testing.assert_allclose(fit.predict()["mean"], np.abs(outcomes[0] - 1 / (1 + np.exp(own - other))))
+    fit.save(tmp_path / "alaam.tiewise")
+    assert tw.load(tmp_path / "alaam.tiewise").summary() == fit.summary()
+
+
+def test_diagnostics_and_fit(net):
+    found = tw.alaam(net, FORMULA, precision=0.05, seed=1).diagnostics(seed=1)
+    assert found.converged
+    assert [*found.gof.tallies] == ["y", "model"]
+
+
+def test_without_contagion_it_is_a_logistic_regression(net):
+    fit = tw.alaam(net, "attribute_y")
+    assert fit.method == "exact MLE"
+    assert fit.coef.iloc[0] == pytest.approx(np.log(7 / 9))
