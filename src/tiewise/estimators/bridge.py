@@ -6,7 +6,6 @@ uses both, and its error falls with the fourth power of the spacing. A first pas
 spends its draws where they cut the variance most.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
@@ -16,14 +15,14 @@ from tiewise.arrays import Floats
 from tiewise.estimators.estimate import Estimate
 from tiewise.estimators.likelihood import Likelihood, Samples
 from tiewise.estimators.screening import Problem
-from tiewise.model.design import Designer
+from tiewise.model.design import MOST_DYADS, Designer
+from tiewise.model.dyads import PIECE
 from tiewise.model.model import Linear
-from tiewise.model.space import Space
 from tiewise.model.valued.summation import exact_loglik
 from tiewise.sampling.chain import ChainTrouble
 from tiewise.sampling.runner import Runner
 from tiewise.sampling.sample import variance_of_mean
-from tiewise.terms.statistics import Statistics, joined
+from tiewise.terms.statistics import joined
 
 # The standard error aimed at. It is less where that is cheap, and more where the path is very long: lengths are
 # in standard deviations of the slope, and the cost goes with the square of length over error.
@@ -74,9 +73,13 @@ def with_loglik(
         independent = joined(linear.blocks, "independent") > 0
         start[independent] = model.at(np.where(model.shapes, found.theta, problem.baseline)).coef[independent]
         blocks = [block for block in linear.blocks if block.independent]
-        known = (exact_loglik if model.space.reference else _binary_loglik)(
-            model.space, blocks, start[independent]
-        )
+        if model.space.reference:
+            known = exact_loglik(model.space, blocks, start[independent])
+        elif (designer := Designer(model.space, blocks)).n_evaluations > MOST_DYADS:
+            note = f"The log-likelihood is not evaluated: it needs a sum over more than {MOST_DYADS:,} kinds of dyad."
+            return replace(found, notes=[*found.notes, note])
+        else:
+            known = _binary_loglik(designer, start[independent], runner)
     try:
         gain, error = difference(linear, start, likelihood, runner, points, draws)
     except ChainTrouble:
@@ -88,10 +91,13 @@ def with_loglik(
     return replace(found, loglik=known + gain, loglik_se=error)
 
 
-def _binary_loglik(space: Space, blocks: Sequence[Statistics], coef: Floats) -> float:
-    design = Designer(space, blocks).full(space.net.ties)
-    log_odds = design.log_odds(coef)
-    return design.where(np.isfinite(log_odds)).loglik(log_odds[np.isfinite(log_odds)])
+def _binary_loglik(designer: Designer, coef: Floats, runner: Runner) -> float:
+    total, ties = 0.0, designer.space.net.ties
+    for design in designer.pieces(ties) if designer.n_evaluations > PIECE else [designer.full(ties)]:
+        runner.report("Log-likelihood: summing over the dyads")
+        log_odds = design.log_odds(coef)
+        total += design.where(np.isfinite(log_odds)).loglik(log_odds[np.isfinite(log_odds)])
+    return total
 
 
 def difference(

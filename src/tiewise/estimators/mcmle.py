@@ -6,7 +6,7 @@ the stated share of the standard error.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -52,6 +52,11 @@ def estimate(
     if not problem.free.any():
         return Estimate(problem.theta, np.zeros((0, 0)))
     start = problem.theta if init is None else np.where(problem.free & np.isfinite(init), init, problem.theta)
+    model = problem.model
+    start = np.where(
+        problem.free, start.clip(model.of_curves("lower", -np.inf), model.of_curves("upper", np.inf)), start
+    )
+    problem = replace(problem, baseline=np.where(model.shapes, start, problem.baseline))
     return _Search(problem, likelihood, controls, runner).run(start)
 
 

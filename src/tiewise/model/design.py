@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 from scipy.special import expit, log_expit
@@ -79,6 +80,16 @@ class Designer(Specialised):
             raise DataError(_too_large(f"{self.n_evaluations:,} dyads", MOST_DYADS))
         unobserved = self.space.unobserved
         return self._of(ties, [*self._observed(ties), (unobserved, -1.0, 0.0)], self._everything())
+
+    def pieces(self, ties: Ints) -> Iterator[Design]:
+        """Designs whose sums are the full design's, for when that would not fit in memory."""
+        state = self.evaluator.state(ties)
+        extra = [*self._observed(ties), (self.space.unobserved, -1.0, 0.0)]
+        for dyads, trials, n_ties in chain(extra, self._everything()):
+            rows, ones = self.evaluator.changes(state, dyads), np.ones(len(dyads))
+            yield Design(rows[:, : self.width], trials * ones, n_ties * ones).where(
+                rows[:, self.width :].sum(axis=1) == 0
+            )
 
     def sampled(self, ties: Ints, count: int, rng: np.random.Generator) -> Design:
         """Every tie, and ``count`` random dyads that stand for the others."""

@@ -1,6 +1,6 @@
 """The space, statistics and design of a pool. Each network has its own, so nothing leaks between them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -121,6 +121,10 @@ class PooledDesigner(Designer, serves=PooledSpace):
 
     def full(self, ties: Ints) -> Design:
         return Design.joined(self.by_part(ties))
+
+    def pieces(self, ties: Ints) -> Iterator[Design]:
+        for part, own in zip(self.parts, self.space.net.split(ties), strict=True):
+            yield from part.pieces(own)
 
     def sampled(self, ties: Ints, count: int, rng: np.random.Generator) -> Design:
         pool = self.space.net

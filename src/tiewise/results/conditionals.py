@@ -45,7 +45,10 @@ class Conditionals:
         self.observed = self.evaluator.state(self.net.ties)
         self._penalty = fit.process.penalty(fit.estimate.theta)
         self._length = max(1, min(PIECE // 4, 8 * PIECE // len(self.linear.coef)))
-        self._classes = Classes(self.net, keys_of([*self.linear.blocks, *self.space.frozen]))
+        self._classes = Classes(
+            self.net, keys_of([*self.linear.blocks, *self.space.bounds, *self.space.frozen])
+        )
+        self._bounds = Evaluator(self.net, self.space.bounds) if self.space.bounds else None
 
     def of_changes(self, changes: Floats, tied: Flags | bool = False, state: State | None = None) -> Rows:
         log_odds = Design(changes, changes[:, 0], changes[:, 0]).log_odds(self.linear.coef)
@@ -60,10 +63,16 @@ class Conditionals:
         """Given the rest of the observed network, or of one with other ``ties``."""
         state = self.observed if ties is None else self.evaluator.state(ties)
         keys = self.net.keys(self.net.ties if ties is None else ties)
+        bounded = self._bounds and self._bounds.state(self.net.ties if ties is None else ties)
         for start in range(0, len(dyads), self._length):
             place = slice(start, start + self._length)
             tied = np.isin(self.net.keys(dyads[place]), keys) if self._penalty else False
-            yield place, self.of_changes(self.evaluator.changes(state, dyads[place]), tied, state)
+            rows = self.of_changes(self.evaluator.changes(state, dyads[place]), tied, state)
+            if self._bounds and bounded:
+                # A dyad keeps its state if the other one would break a bound.
+                excess = self._bounds.changes(bounded, dyads[place]).sum(axis=1)
+                rows.log_odds[excess != 0] = -np.inf * excess[excess != 0]
+            yield place, rows
 
     @property
     def is_sampled(self) -> bool:

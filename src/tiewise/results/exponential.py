@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from tiewise.arrays import Floats
+from tiewise.data.pool import Pool
 from tiewise.estimators.likelihood import Likelihood, NetworkLikelihood
 from tiewise.model.evaluator import Evaluator
 from tiewise.results import traces
@@ -25,7 +26,8 @@ class Exponential(Process):
 
     def obstacle(self, ability: Ability) -> str:
         space = self.model.space
-        if ability == "conditionals" and not space.independent:
+        is_bounded_pool = bool(space.bounds) and isinstance(space.net, Pool)
+        if ability == "conditionals" and (space.keeps or is_bounded_pool):
             return (
                 f"Under the constraints {space.label}, a tie cannot always change on its own, so it has no "
                 "probability given the rest of the network. predict() simulates tie probabilities instead."

@@ -13,7 +13,7 @@ from tiewise.arrays import Floats, Ints
 from tiewise.data.limits import check_matrix_size
 from tiewise.data.network import Network
 from tiewise.data.pool import Pool
-from tiewise.errors import DataError, listing
+from tiewise.errors import DataError, NotApplicableError, listing
 from tiewise.model.dyads import all_dyads, dyad_positions
 from tiewise.model.model import by_name
 from tiewise.options import check_between, check_count
@@ -140,6 +140,10 @@ def _scenario_frame(scenarios: Scenarios) -> pd.DataFrame:
 
 def jointly(fit: Record, dyads: Ints) -> pd.DataFrame:
     """Every state of the dyads, one row each, weighed by its odds against the observed network."""
+    if fit.process.model.space.bounds:
+        raise NotApplicableError(
+            "Under bounds on degrees, use predict() for one dyad at a time, or simulate()."
+        )
     net, conditionals, pairs = fit.network, Conditionals(fit), _oriented(fit.network, dyads)
     keys, named = net.keys(pairs), net.named(dyads)
     labels = [f"{a}{'->' if net.directed else '--'}{b}" for a, b, *_ in named.itertuples(index=False)]

@@ -30,6 +30,8 @@ MOST_RENEWALS = 4000
 # A kind of guess that earns less than this costs more to evaluate than it brings.
 PROVING_SHARE = 0.12
 LEAST_SHARE = 0.15
+# A given interval is kept until the draws would crowd the memory.
+MOST_UNTHINNED = 200_000
 MOST_PENALTY = 40.0
 # Fewer proposals than this take less time than waking a thread.
 BRIEF = 3000
@@ -204,7 +206,8 @@ class Sampler(Specialised):
                 self._burn(math.ceil(self.correlation_time / 2))
             elif sample.size >= min(size, self.affordable) and len(sample.flat) >= least_draws:
                 return sample
-            if self.interval is None and sample.slowest > 3 * DRAWS_PER_CORRELATION_TIME:
+            may_thin = self.interval is None or len(sample.flat) > max(MOST_UNTHINNED, 2 * least_draws)
+            if may_thin and sample.slowest > 3 * DRAWS_PER_CORRELATION_TIME:
                 draws, interval = draws[:, 1 - draws.shape[1] % 2 :: 2], 2 * interval
 
 
