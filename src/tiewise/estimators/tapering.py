@@ -31,6 +31,11 @@ KURTOSIS_SIZE = 1000
 # The search for r starts at 1, and takes steps of this factor.
 R_STEP, WEAKEST_R, STRONGEST_R = math.sqrt(2), 8, 0.25
 N_IMPUTATIONS = 400
+_GATHERED = (
+    "The chains froze in slightly different states, such as dense cores of different sizes, and went on from the "
+    "one nearest the data. The estimate matches the data in that state. Another seed may find another, and differ "
+    "by more than the Monte Carlo error shown. Geometrically weighted terms avoid such cores."
+)
 
 
 class Fitter:
@@ -52,16 +57,18 @@ class Fitter:
         self.effort = math.inf if patient else usual_effort(problem.model.net)
         self.likelihood = NetworkLikelihood(problem.model.space, seed, runner, interval, effort=self.effort)
         self.notes: list[str] = []
+        self.gathered = False
         self._use(taper)
 
     def _use(self, taper: Taper) -> None:
         plain, model = self.plain, taper.applied(self.plain.model)
         free = np.pad(plain.free, (0, len(model.names) - len(plain.free)))
         theta, baseline = held(plain.theta, model), held(plain.baseline, model)
-        self.taper, self.problem = (
-            taper,
-            replace(plain, model=model, theta=theta, baseline=baseline, free=free),
-        )
+        # A taper adds 2 tau to the inverse covariance of the statistics, and so lengthens the standard errors.
+        added = np.diag(np.sqrt(2 * taper.tau[plain.free & ~plain.model.shapes]))
+        basis = np.linalg.qr(np.vstack([plain.basis.T, added]), "r").T if len(added) else plain.basis
+        self.taper = taper
+        self.problem = replace(plain, model=model, theta=theta, baseline=baseline, free=free, basis=basis)
 
     def estimate(self, init: Floats | None, controls: mcmle.Controls, may_tighten: bool = False) -> Estimate:
         """Its parameters end with those of the penalty, until it is :meth:`finished`."""
@@ -85,7 +92,7 @@ class Fitter:
             if len(problem.basis) and (problem.doubt is None or problem.model.space.keeps):
                 try:
                     most = PROPOSALS_TO_APPROACH * math.sqrt(max(problem.model.net.n_edges, 500))
-                    start = approach(problem, start, self.likelihood, most, self.runner)
+                    start, self.gathered = approach(problem, start, self.likelihood, most, self.runner)
                     problem, controls = replace(problem, baseline=start), replace(controls, good_start=True)
                 except ChainTrouble:
                     self.likelihood.restart()
@@ -150,7 +157,7 @@ class Fitter:
             # Moving the centres and the coefficients together leaves the distribution as it is.
             centre = self._expected_measures(found.theta)
             theta, taper = theta - 2 * taper.tau * (centre - taper.centre), replace(taper, centre=centre)
-        found = replace(found, theta=theta, notes=[*self.notes, *found.notes])
+        found = replace(found, theta=theta, notes=[*self.notes, *[_GATHERED] * self.gathered, *found.notes])
         return (_with_moving_centres(found, taper.tau[free]) if errors == "delta" else found), taper
 
     def _expected_measures(self, theta: Floats) -> Floats:

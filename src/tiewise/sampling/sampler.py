@@ -36,7 +36,7 @@ MOST_PENALTY = 40.0
 # Fewer proposals than this take less time than waking a thread.
 BRIEF = 3000
 # However slow the chains, limited effort does not settle for a smaller effective size.
-LEAST_USABLE = 10
+LEAST_USABLE = 16
 
 
 def ties_allowed(net: Network) -> int:
@@ -86,6 +86,12 @@ class Sampler(Specialised):
         """Go back to the space's own network."""
         self.chains: list[Chain] = []
         self.correlation_time = 4.0 * max(int(self.space.is_free(self.space.net.ties).sum()), 16)
+
+    def gather(self, leader: int) -> None:
+        """Put every chain where one of them is. Each keeps its own random stream."""
+        ties = self.chains[leader].ties()
+        for chain in self.chains:
+            chain.load(chain.plan, ties)
 
     def aim(self, blocks: Sequence[Statistics], coef: Floats, burnin: int | None = None) -> None:
         """Turn to a distribution, and burn in. The proposal is tuned only while burning in."""
