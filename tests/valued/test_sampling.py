@@ -1,6 +1,7 @@
 """The valued chains against enumeration and known moments."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 from scipy.special import softmax
@@ -16,6 +17,8 @@ from tests.valued.definitions import (
     same,
     total,
 )
+from tiewise.model.evaluator import Evaluator
+from tiewise.model.model import Model
 from tiewise.sampling.valued import plan
 
 NSIM = 20_000
@@ -130,6 +133,18 @@ def test_large_counts_behind_a_hurdle_are_reached_from_an_empty_network():
     )
     draws = tw.simulate(network(np.zeros((30, 30))), "sum + nonzero", coef, 400, "stats", **options, seed=6)
     assert_means(draws, np.array([87 * 400, 87]), draws.var().to_numpy())
+
+
+def test_memory_follows_the_ties():
+    def size(n):
+        net = tw.Network.from_edges(
+            pd.DataFrame({"a": range(999), "b": range(1, 1000), "v": 2}), range(n), True
+        )
+        model = Model.bind(net.with_response("v"), "sum + transitiveweights")
+        return Evaluator(model.net, model.blocks).state(net.ties).graphs.nbytes
+
+    assert size(100_000) < 200 * 100_000
+    assert size(1000) < 1000 * 1000
 
 
 def test_one_seed_gives_one_result_on_any_number_of_cores():

@@ -181,9 +181,10 @@ def check_values(net: Network, blocks: Sequence[Statistics], reference: Referenc
     """Refuse values that the reference rules out, and terms that are not defined on all that it allows."""
     values = net.valued(net.ties)[:, 2]
     if reference and (outside := ~reference.allows(values)).any():
+        found = listing(f"{value:g}" for value in np.unique(values[outside]))
         raise DataError(
             f"The reference {reference!r} allows {reference.range_in_words}, but {net.response!r} is "
-            f"{listing(f'{value:g}' for value in values[outside])} for the ties {net.described(net.ties[outside])}. "
+            f"{found} for the ties {net.described(net.ties[outside])}. "
             f"Correct those values, or use {_CHOICES}."
         )
     low, high = reference.limits if reference else (values.min(initial=0), values.max(initial=0))

@@ -70,7 +70,8 @@ class ValuedPlan(Plan):
         n_ties = len(values) // len(ties)
         if not is_dense(self, n_ties if self.reference.has_zeros else self.n_candidates):
             proposal = self.proposal(target._replace(log_odds=log_odds), shares, n_ties)
-            return Move(lifted_walk, target, Lifted(offers, proposal))
+            # Among a few small counts, removing and adding ties renews their values too.
+            return Move(lifted_walk, target, Lifted(offers, proposal, revaluing=0.8 * offers.stepping))
         births, death = np.ones(1), 0.0
         if self.reference.has_zeros:
             density, odds = (n_ties + 1) / (len(self.free_dyads) + 1), np.exp(log_odds - log_odds.max())

@@ -18,9 +18,6 @@ from tiewise.engine.revaluing import commit_value, evaluate_at
 from tiewise.engine.values import form_at, has_value_room, value_of
 from tiewise.engine.walker import CURSOR, FROZEN, GAP, REMOVING, TIES, TUNING, Walker, put_back, take_oldest
 
-# The share of the lifted walk's steps that change the value of a tie.
-REVALUING = 0.3
-
 
 class Offers(NamedTuple):
     """The reference, and the ways in which a value is proposed."""
@@ -42,6 +39,7 @@ class Offers(NamedTuple):
 class Lifted(NamedTuple):
     offers: Offers
     proposal: Proposal
+    revaluing: float  # the share of steps that change the value of a tie
 
 
 class Sweep(NamedTuple):
@@ -215,7 +213,7 @@ def lifted_walk(
     for _ in range(budget):
         if status != RUNNING:
             break
-        if uniform(walker.stream) < REVALUING:
+        if uniform(walker.stream) < guide.revaluing:
             if counters[TIES] > counters[FROZEN]:
                 _revalue(program, state, target, guide.offers, walker)
         elif not _lifted_step(program, state, target, guide, walker):
