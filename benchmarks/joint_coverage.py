@@ -1,4 +1,4 @@
-"""How often the 95% intervals of joint models cover known coefficients.
+"""How often the 95% intervals of joint models, ALAAMs and frailty ERGMs cover known coefficients.
 
 python benchmarks/joint_coverage.py MODEL [--replicates 100] [--nsim 100]
 """
@@ -31,6 +31,14 @@ MODELS = {
     "degrees": {**OUTCOME, "edges('local')": 2.5, "transitive": 0.2, "spillover_yy": 0.15},
     "alaam": {"attribute_y": -0.5, "attribute_yz": -0.2, "spillover_yy": 0.4},
 }
+FRAILTIES = {
+    "sociality": ("edges + nodematch('g') + gwesp(0.25, fixed=TRUE)", "nodecov('a')", [-3.6, 0.7, 0.3, 0.36]),
+    "directed": (
+        "edges + nodematch('g') + mutual",
+        "nodeocov('a') + nodeicov('b')",
+        [-3.4, 0.7, 1.5, 0.25, 0.5],
+    ),
+}
 
 
 def fits(name, replicates, nsim):
@@ -59,14 +67,31 @@ def fits(name, replicates, nsim):
             yield truth, tw.iglm(drawn, formula, nsim=nsim, seed=seed, **data)
 
 
+def frailty_fits(name, replicates, nsim):
+    """Each network has effects of its own, which enter an ordinary ERGM as node covariates."""
+    formula, covariates, truth = FRAILTIES[name]
+    rng, n, count = np.random.default_rng(1), 80, covariates.count("cov")
+    for seed in range(replicates):
+        nodes = pd.DataFrame(
+            {"id": range(n), "g": np.arange(n) % 2, "a": rng.normal(size=n), "b": rng.normal(size=n)}
+        )
+        net = tw.Network.from_edges(np.zeros((0, 2), int), nodes, directed=count == 2)
+        coef = [*truth[:-count], *np.sqrt(truth[-count:])]
+        drawn = tw.simulate(net, f"{formula} + {covariates}", coef, seed=seed, n_jobs=1, progress=False)[0]
+        fit = tw.frailty_ergm(drawn, formula, nsim=nsim, seed=seed, n_jobs=1, progress=False)
+        yield dict(zip(fit.coef.index, truth, strict=True)), fit
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("model", choices=MODELS)
+    parser.add_argument("model", choices=[*MODELS, *FRAILTIES])
     parser.add_argument("--replicates", type=int, default=100)
     parser.add_argument("--nsim", type=int, default=100)
     options = parser.parse_args()
     frames, drifts = [], 0
-    for truth, fit in fits(options.model, options.replicates, options.nsim):
+    for truth, fit in (fits if options.model in MODELS else frailty_fits)(
+        options.model, options.replicates, options.nsim
+    ):
         frame = fit.to_frame().assign(truth=pd.Series(truth))
         frames.append(frame.assign(covered=frame["truth"].between(frame["lower"], frame["upper"])))
         drifts += any("drift" in note for note in fit.estimate.notes)

@@ -19,6 +19,7 @@ from tiewise.errors import (
 from tiewise.families.alaam import alaam
 from tiewise.families.checking import check_term
 from tiewise.families.ergm import ergm, san, simulate
+from tiewise.families.frailty import frailty_ergm
 from tiewise.families.joint import iglm, joint_stats, simulate_iglm
 from tiewise.families.lolog import lolog, lolog_stats, simulate_lolog
 from tiewise.families.nulls import null_test
@@ -66,6 +67,7 @@ __all__ = [
     "draw",
     "ergm",
     "forecast",
+    "frailty_ergm",
     "hope",
     "iglm",
     "joint_stats",

@@ -5,6 +5,7 @@ from typing import Any
 import tiewise.data.saving
 import tiewise.families.alaam
 import tiewise.families.ergm
+import tiewise.families.frailty
 import tiewise.families.joint
 import tiewise.families.lolog
 import tiewise.families.tapered

@@ -95,7 +95,7 @@ def test_degrees_with_a_unit_of_degree_zero(net, tmp_path):
     fit = tw.iglm(lonely, formula, neighborhood="block", fix_x=True, nsim=40, seed=1)
     assert fit.unit_effects.loc[7, "degree"] == -np.inf
     assert "degree zero" in " ".join(fit.estimate.notes)
-    assert np.isfinite(fit.bias).all()
+    np.testing.assert_allclose(fit.confint().mean(axis=1), fit.coef - fit.bias, equal_nan=False)
     without = tw.iglm(
         lonely.subnetwork(lonely.ids.drop(7)), formula, neighborhood="block", fix_x=True, errors="hessian"
     )
@@ -216,3 +216,12 @@ def test_a_wrong_variance_is_told(net):
         "times the variance"
         not in tw.iglm(wide, "attribute_y", type_y="normal", scale_y=9, fix_x=True, fix_z=True).summary()
     )
+
+
+@pytest.mark.parametrize(("family", "level"), [("normal", -500.0), ("normal", 500.0), ("poisson", 9.0)])
+def test_outcomes_far_from_zero(net, family, level):
+    options = {"type_y": family, "fix_x": True, "neighborhood": "block", "seed": 1}
+    formula = "attribute_y + attribute_xy + edges('local') + edges('alocal')"
+    drawn = tw.simulate_iglm(net, formula, [level, 0.5, -1.5, -5], **options)[0]
+    fit = tw.iglm(drawn, formula, **options)
+    assert (abs(fit.coef - [level, 0.5, -1.5, -5]) < 4 * fit.se).all()

@@ -84,7 +84,7 @@ def iglm(
     offset_nonoverlap
         Added to the log-odds of each tie that is not local.
     errors
-        ``"godambe"`` by default. With ``degrees`` it is ``"bootstrap"``, whose errors include the bias. The
+        ``"godambe"`` by default. With ``degrees`` it is ``"bootstrap"``, which corrects intervals for bias. The
         inverse information, ``"hessian"``, is right only where all variables are independent, and the default there.
     nsim
         The number of simulated populations behind the errors.
@@ -138,8 +138,8 @@ def iglm(
             draws.interval = math.ceil(draws.interval / 2)
             spread = getattr(uncertainty, errors)(found, data, basis, draws, nsim)
             cov, bias = spread.cov, spread.bias
-            label = f"{'Godambe' if bias is None else 'bootstrap, bias included'}, from {nsim} simulated populations"
-            notes += _doubts(model, spread, draws.settled)
+            label = f"{'Godambe' if bias is None else 'bootstrap'}, from {nsim} simulated populations"
+            notes += _from_simulations(model, found.coef, spread, draws.settled)
         elif not model.independent:
             notes.append(
                 "The inverse information ignores the dependence, so these standard errors are too small."
@@ -267,7 +267,14 @@ def _check_normalisable(model: JointModel, coef: Floats, simulating: bool) -> li
     return []
 
 
-def _doubts(model: JointModel, spread: uncertainty.Spread, settled: bool) -> Iterator[str]:
+def _from_simulations(
+    model: JointModel, coef: Floats, spread: uncertainty.Spread, settled: bool
+) -> Iterator[str]:
+    if spread.bias is not None:
+        corrected = listing(
+            f"{name} {value:.4g}" for name, value in zip(model.names, coef - spread.bias, strict=True)
+        )
+        yield f"Intervals and tests are centred on the estimates less their bootstrap bias: {corrected}."
     means, spreads = spread.statistics.mean(axis=0), spread.statistics.std(axis=0)
     drifts = np.abs(means - model.observed) / (spreads + 1e-9 * (1 + np.abs(means)))
     if drifts.max() > MOST_DRIFT:

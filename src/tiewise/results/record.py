@@ -81,6 +81,11 @@ class Record:
         return pd.Series(self.estimate.theta, self.process.model.names, name="coef", copy=True)
 
     @property
+    def corrected(self) -> pd.Series:
+        """Where intervals and tests are centred: on ``coef``, unless the family measures its bias."""
+        return self.coef
+
+    @property
     def cov(self) -> pd.DataFrame:
         """The covariance of the estimates, Monte Carlo error included. It is NaN for offsets and infinite ones."""
         names = self.process.model.names
@@ -106,7 +111,7 @@ class Record:
         """Wald intervals, as the columns ``lower`` and ``upper``."""
         check_between(0, 1, level=level)
         margin = stdtrit(self.estimate.df, (1 + level) / 2) * self.se.to_numpy()
-        return pd.DataFrame({"lower": self.coef - margin, "upper": self.coef + margin})
+        return pd.DataFrame({"lower": self.corrected - margin, "upper": self.corrected + margin})
 
     def odds_ratios(self, level: float = 0.95) -> pd.DataFrame:
         """What one more unit of each change statistic multiplies a tie's odds by, the rest of the network being
@@ -128,7 +133,7 @@ class Record:
 
     def to_frame(self) -> pd.DataFrame:
         """One row a coefficient: ``coef``, ``se``, ``z``, ``p``, ``lower``, ``upper`` and ``mc_se``."""
-        z = self.coef / self.se.to_numpy()
+        z = self.corrected / self.se.to_numpy()
         return pd.DataFrame(
             {
                 "coef": self.coef,

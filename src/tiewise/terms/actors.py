@@ -44,22 +44,19 @@ def _end_values_bound(ends: Ends, values: Floats, coef: Floats, ceiling: Ceiling
     ceiling.by_node += coef[0] * np.outer(ends, values)
 
 
+def of_end_values(name: str, ends: Ends, values: Floats) -> Statistics:
+    """The sum of the values at those ends of ties."""
+    source = Change(_end_values, np.concatenate([ends, values]), partial(_end_values_bound, ends, values))
+    return Statistics([name], source, independent=True, keys=(values,))
+
+
 class _Covariate(Term, keywords=["activity", "quantitative attribute"]):
     ends: ClassVar[Ends]
     attr: Attribute
 
     def bind(self, net: Network) -> list[Statistics]:
         return [
-            Statistics(
-                [f"{self.name}.{label}"],
-                Change(
-                    _end_values,
-                    np.concatenate([self.ends, values]),
-                    partial(_end_values_bound, self.ends, values),
-                ),
-                independent=True,
-                keys=(values,),
-            )
+            of_end_values(f"{self.name}.{label}", self.ends, values)
             for label, values in numbers(net, self.attr, self.ends.nodes(net)).items()
         ]
 

@@ -35,7 +35,7 @@ def godambe(found: Solution, data: Regression, basis: Floats, draws: JointDraws,
 
 
 def bootstrap(found: Solution, data: Regression, basis: Floats, draws: JointDraws, count: int) -> Spread:
-    """The mean squared error of refits, so that intervals allow for the bias that units' effects cause."""
+    """The covariance of refits, and their bias, which units' effects make as large as a standard error."""
     effects = np.zeros(data.near.size) if found.effects is None else found.effects.ravel()
 
     def look(chain: Chain) -> tuple[Floats, Floats]:
@@ -56,4 +56,4 @@ def bootstrap(found: Solution, data: Regression, basis: Floats, draws: JointDraw
             f"{count - len(gaps)} of {count} populations simulated from the fit have no finite estimate, so the "
             "bootstrap gives no standard errors. Use fewer terms, or errors='hessian' for the estimate alone."
         )
-    return Spread(gaps.T @ gaps / len(gaps), statistics, gaps.mean(axis=0), count - len(gaps))
+    return Spread(np.atleast_2d(np.cov(gaps.T)), statistics, gaps.mean(axis=0), count - len(gaps))

@@ -38,8 +38,13 @@ class JointFit(Fit):
 
     @property
     def bias(self) -> pd.Series:
-        """The mean of the bootstrap's refits minus the estimate, or NaN. ``coef - bias`` corrects for it."""
+        """The mean of the bootstrap's refits minus the estimate, or NaN."""
         return self._for_free(np.nan if self.shift is None else self.shift, "bias")
+
+    @property
+    def corrected(self) -> pd.Series:
+        """The estimates less any bootstrap bias. Intervals and tests are centred on these."""
+        return self.coef - (0 if self.shift is None else self.shift)
 
     @property
     def unit_effects(self) -> pd.DataFrame:
@@ -206,7 +211,7 @@ class JointFit(Fit):
             raise DataError("units= takes one or more node ids. For a mask, give net.ids[mask].")
         chosen = np.isin(np.arange(self.network.n_nodes), self.network.positions(ids))
         with Runner(n_jobs, progress) as runner:
+            # The units' effects, which matter only if ties respond, go with the uncorrected estimate.
+            theta = self.corrected.to_numpy() if hold_ties else self.estimate.theta
             worlds = Intervention(self.process, chosen, value, baseline, hold_ties)
-            return worlds.table(
-                self.estimate.theta, self.estimate.cov, nsim, level, seed_sequence(seed), runner
-            )
+            return worlds.table(theta, self.estimate.cov, nsim, level, seed_sequence(seed), runner)

@@ -1,0 +1,201 @@
+"""Frailty ERGMs: each node has a normal effect on the log-odds of its ties, whose variance is estimated."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy.optimize import minimize
+from scipy.special import expit
+
+from tiewise.arrays import Floats
+from tiewise.data.network import Network
+from tiewise.data.storage import saved_as
+from tiewise.errors import DataError, FormulaError, NoEstimateError, listing
+from tiewise.estimators import frailty
+from tiewise.estimators.joint.pairs import Pairs
+from tiewise.estimators.screening import screen
+from tiewise.io import as_network
+from tiewise.model.evaluator import Evaluator
+from tiewise.model.model import Coefficients, Model, by_name
+from tiewise.options import check_count
+from tiewise.results.fit import Fit
+from tiewise.results.process import Process
+from tiewise.sampling.frailty import FrailtyDraws
+from tiewise.sampling.runner import Runner, Seed, seed_sequence
+from tiewise.terms.arguments import vector
+from tiewise.terms.degrees import of_degree
+from tiewise.terms.ends import BOTH, HEAD, TAIL
+from tiewise.terms.reading import FormulaLike
+from tiewise.terms.statistics import Curve, Statistics
+
+SIDES = {"sociality": BOTH, "sender": TAIL, "receiver": HEAD}
+MOST_NODES = 2000
+STARTING_VARIANCE = 0.1
+
+
+@saved_as("frailty")
+@dataclass(frozen=True)
+class Frailty(Process):
+    """``model`` is the ``plain`` one with a variance for each kind of effect."""
+
+    model: Model
+    plain: Model
+    kinds: list[str]
+    family = "Frailty ERGM"
+
+    @classmethod
+    def from_recipe(cls, plain: Model, kinds: list[str]) -> Self:
+        blocks = tuple(_unevenness(plain.net, kind) for kind in kinds)
+        return cls(replace(plain, blocks=plain.blocks + blocks), plain, kinds)
+
+    def recipe(self) -> dict[str, Any]:
+        return {"plain": self.plain, "kinds": self.kinds}
+
+    def draws(
+        self,
+        theta: Floats,
+        seed: np.random.SeedSequence,
+        runner: Runner,
+        interval: int | None,
+        burnin: int | None,
+        n_chains: int = 1,
+    ) -> FrailtyDraws:
+        sides = [SIDES[kind] for kind in self.kinds]
+        return FrailtyDraws(self.model, sides, theta, seed, runner, interval, burnin, n_chains)
+
+
+def _unevenness(net: Network, kind: str) -> Statistics:
+    """The statistic that a variance is matched by. For a given number of ties, it falls as degrees spread."""
+    block = of_degree(net, SIDES[kind], [f"logdegree.{kind}"], lambda degrees: np.log1p(degrees)[:, None])
+    return replace(block, curve=Curve([f"variance.{kind}"], block.at, [STARTING_VARIANCE], [False]))
+
+
+@saved_as("frailty fit")
+class FrailtyFit(Fit):
+    """Its simulations, goodness of fit and predictions draw new effects for each network."""
+
+    process: Frailty
+
+    @property
+    def unit_effects(self) -> pd.DataFrame:
+        """Each node's most probable effects, by id: their normal density times the pseudo-likelihood is highest."""
+        net, kinds, theta = self.network, self.process.kinds, self.estimate.theta
+        dyads = np.argwhere(
+            ~np.eye(net.n_nodes, dtype=bool) if net.directed else ~np.tri(net.n_nodes, dtype=bool)
+        )
+        evaluator = Evaluator(net, self.process.plain.blocks)
+        state, pairs = evaluator.state(net.ties), Pairs(dyads, 1 + net.directed, net.n_nodes)
+        base = np.concatenate(
+            [evaluator.changes(state, part) @ theta[: -len(kinds)] for part in np.array_split(dyads, 64)]
+        )
+        tied, spreads = (
+            np.isin(net.keys(dyads), net.keys(net.ties)),
+            np.zeros((1 + net.directed, net.n_nodes)),
+        )
+        rows = [int(kind == "receiver") for kind in kinds]
+        spreads[rows] = np.sqrt(theta[-len(kinds) :, None])
+
+        def loss(standard: Floats) -> tuple[float, Floats]:
+            eta = base + pairs.of(spreads.ravel() * standard)
+            slope = standard + spreads.ravel() * pairs.by_end(expit(eta) - tied)
+            return standard @ standard / 2 + np.logaddexp(0, eta).sum() - eta[tied].sum(), slope
+
+        found = minimize(loss, np.zeros(spreads.size), jac=True, method="L-BFGS-B", tol=1e-12).x
+        return pd.DataFrame((spreads * found.reshape(spreads.shape))[rows].T, net.ids.rename("id"), kinds)
+
+
+def frailty_ergm(
+    net: Any,
+    formula: FormulaLike,
+    effects: str | Sequence[str] | None = None,
+    *,
+    init: Coefficients | None = None,
+    nsim: int = 200,
+    max_iterations: int = 60,
+    seed: Seed = None,
+    n_jobs: int | None = None,
+    progress: bool = True,
+) -> FrailtyFit:
+    """Fit an ERGM in which each node has a normal effect on its ties, by the method of moments.
+
+    The coefficients end with the effects' variances, and ``fit.unit_effects`` holds the nodes' own.
+
+    Parameters
+    ----------
+    net, formula
+        As for :func:`ergm`, with fixed decays and no offsets.
+    effects
+        ``"sociality"`` if undirected. If directed, ``"sender"``, ``"receiver"`` or by default both, independent.
+    nsim
+        The sets of effects drawn for the last step and the standard errors.
+    init, max_iterations, seed, n_jobs, progress
+        As for :func:`ergm`.
+
+    Examples
+    --------
+    >>> fit = frailty_ergm(samplike, "edges + mutual", "receiver", nsim=40, seed=1)
+    >>> fit.coef.index.tolist(), fit.unit_effects.shape
+    (['edges', 'mutual', 'variance.receiver'], (18, 1))
+    """
+    check_count(20, nsim=nsim)
+    check_count(max_iterations=max_iterations)
+    net, root = as_network(net), seed_sequence(seed)
+    plain = Model.bind(net, formula)
+    _check(plain)
+    process = Frailty.from_recipe(plain, _kinds(net, effects))
+    model, count = process.model, len(process.kinds)
+    problem = screen(plain, np.zeros(0), np.random.default_rng(root.spawn(1)[0]), False)
+    if problem.infinite:
+        raise NoEstimateError(
+            f"{listing(problem.infinite)} has no finite estimate. Leave it out, or merge levels."
+        )
+    start = pd.Series(np.append(problem.baseline, [STARTING_VARIANCE] * count), model.names)
+    if init is not None:
+        start = pd.Series(by_name(init, model.names, "init", partial=True), model.names).fillna(start)
+        start.iloc[-count:] = start.iloc[-count:].clip(lower=frailty.LEAST_VARIANCE)
+    observed = Evaluator(net, model.blocks).totals(net.ties)
+    with Runner(n_jobs, progress) as runner:
+
+        def draws(theta: Floats) -> FrailtyDraws:
+            return process.draws(theta, root, runner, None, None, n_chains=3)
+
+        found = frailty.estimate(draws, start, observed, count, nsim, max_iterations, runner)
+    notes = [
+        f"{name} is 0: the degrees are no more uneven than the other terms make them, so tw.ergm will do."
+        for name, value in zip(model.names[-count:], found.theta[-count:], strict=True)
+        if value == 0
+    ]
+    return FrailtyFit(
+        process=process,
+        estimate=replace(found, notes=["The nodes' own effects are in unit_effects.", *notes]),
+        method="the method of moments",
+        likelihood=None,
+        n_obs=net.n_dyads,
+        n_bic=net.n_dyads,
+        seed=int(root.entropy),  # type: ignore[arg-type]
+        settings={"nsim": nsim, "max_iterations": max_iterations},
+    )
+
+
+def _kinds(net: Network, effects: str | Sequence[str] | None) -> list[str]:
+    allowed = ["sender", "receiver"] if net.directed else ["sociality"]
+    wanted = allowed if effects is None else vector(effects)
+    if not wanted or any(kind not in allowed for kind in wanted):
+        raise DataError(f"On this network effects= takes {' or '.join(map(repr, allowed))}, not {effects!r}.")
+    return [kind for kind in allowed if kind in wanted]
+
+
+def _check(model: Model) -> None:
+    net = model.net
+    if net.bipartite is not None or len(net.unobserved):
+        raise DataError("A frailty ERGM needs a one-mode network without unobserved dyads. Use tw.ergm.")
+    if net.n_nodes > MOST_NODES:
+        raise DataError(f"The network has {net.n_nodes:,} nodes; a frailty ERGM's limit is {MOST_NODES:,}.")
+    if model.offsets.any() or any(block.curve for block in model.blocks):
+        raise FormulaError("A frailty ERGM takes no offsets, and its decays need fixed=TRUE.")
+    if own := [term.name for term in model.formula if term.name in SIDES]:
+        raise FormulaError(
+            f"The term {own[0]} already gives each node an effect. Leave it out, and use effects=."
+        )
