@@ -130,7 +130,9 @@ class Regression:
             ),
         ]
         for variable, values, rows in self.units:
-            blocks.append((rows, np.full(n, np.log(values.mean() + 0.1) if variable.family == "poisson" else 0.0)))
+            blocks.append(
+                (rows, np.full(n, np.log(values.mean() + 0.1) if variable.family == "poisson" else 0.0))
+            )
         rows, wanted = (np.concatenate(parts) for parts in zip(*blocks, strict=True))
         guess = basis @ np.linalg.lstsq(rows @ basis, wanted)[0]
         return max(self.at(guess, effects), self.at(0 * guess, effects), key=lambda point: point.loglik)
