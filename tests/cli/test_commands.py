@@ -255,3 +255,11 @@ def test_a_tapered_model_takes_its_own_flags(flags, shown, run):
     result = run(f"fit flomarriage --formula 'edges + triangle' --model tapered --seed 1 {flags}")
     assert result.status == 0
     assert shown in " ".join(result.out.split())
+
+
+def test_fit_takes_a_lolog_with_its_order_and_auxiliary_statistics(run):
+    formula = "edges + preferentialAttachment"
+    result = run(
+        f"fit flomarriage --model lolog --formula '{formula}' --order wealth --auxiliary twoPath --seed 2"
+    )
+    assert (result.status, result.out) == (0, f"{tw.lolog(flo, formula, 'wealth', 'twoPath', seed=2)}\n")

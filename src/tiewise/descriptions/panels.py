@@ -14,7 +14,7 @@ from tiewise.errors import DataError, FormulaError, listing, suggestion
 from tiewise.formula.parser import parse
 from tiewise.formula.tree import Call, Name, Node
 from tiewise.model.evaluator import Evaluator
-from tiewise.terms.base import TERMS, VALUED, Formula, Term
+from tiewise.terms.base import Formula, Term, vocabularies
 from tiewise.terms.statistics import Statistics
 
 Function: TypeAlias = Callable[[Network], Any]
@@ -178,7 +178,9 @@ def choose(
             )
         elif not wanted:
             raise item.span.error(f"Only a panel can be taken away: {listing(known, 20)}.")
-        elif name and name not in TERMS | VALUED and (hint := suggestion(name, known)):
+        elif (
+            name and all(name not in terms for terms in vocabularies()) and (hint := suggestion(name, known))
+        ):
             raise item.span.error(f"There is no panel or term {name!r}.{hint}")
         else:
             terms.append(item)

@@ -6,8 +6,8 @@ import numpy as np
 
 from tiewise.arrays import Floats
 from tiewise.estimators import verdicts
+from tiewise.estimators.equations import Equations
 from tiewise.estimators.logistic import Collinear, Separated, regress, whitening
-from tiewise.estimators.moments import Equations
 from tiewise.estimators.screening import screen
 from tiewise.model.design import Design
 from tiewise.model.dyads import random_dyads
@@ -19,6 +19,7 @@ from tiewise.terms.statistics import joined
 # The regression has about this many rows, from up to this many orders.
 ROWS, MOST_ORDERS = 60_000, 20
 GAPS_PER_TIE = 10
+MOST_TIES_TO_RETRY = 10_000
 
 
 def baseline(model: Model, offset_coef: Floats, rng: np.random.Generator) -> tuple[Floats, dict[str, str]]:
@@ -47,10 +48,11 @@ def baseline(model: Model, offset_coef: Floats, rng: np.random.Generator) -> tup
 
 def starts(
     equations: Equations, baseline: Floats, init: Floats | None, rng: np.random.Generator
-) -> list[Floats]:
-    """The variational estimate, with ``init`` where that is finite, and then points ever nearer to the baseline.
+) -> list[list[Floats]]:
+    """For each search in turn, a start and then points ever nearer to the baseline, in case its draws explode.
 
-    That estimate is the logistic regression of the observed network on itself, as it grows in random orders.
+    The starts are ``init``, the variational estimate and, where searches are cheap, the baseline. That estimate is
+    the logistic regression of the observed network on itself, as it grows in random orders.
     """
     grower, free = equations.grower, equations.free
     net, start = grower.net, baseline.copy()
@@ -65,11 +67,13 @@ def starts(
         start[free] = regress(replace(design, rows=design.rows[:, free]), offset[kept]).coef
     except (Collinear, Separated):
         start[free] = baseline[free]
+    firsts = [start]
     if init is not None:
         init = np.pad(init, (0, len(start) - len(init)))
-        start = np.where(free & np.isfinite(init), init, start)
-    gap = np.subtract(start, baseline, out=np.zeros(len(start)), where=free)
-    return [baseline + share * gap for share in (1, 0.7, 0.4, 0.1, 0)]
+        firsts.insert(0, np.where(free & np.isfinite(init), init, start))
+    gaps = [np.subtract(first, baseline, out=np.zeros(len(start)), where=free) for first in firsts]
+    found = [[baseline + share * gap for share in (1, 0.7, 0.4, 0.1, 0)] for gap in gaps]
+    return found + [[baseline]] * (net.n_edges <= MOST_TIES_TO_RETRY)
 
 
 def _check_identified(equations: Equations, design: Design, rng: np.random.Generator) -> None:

@@ -14,6 +14,7 @@ from tiewise.descriptions import panels
 from tiewise.descriptions.panels import Panel
 from tiewise.errors import DataError, FormulaError, listing
 from tiewise.estimators import moments, pseudolikelihood, variational
+from tiewise.estimators.equations import Equations
 from tiewise.estimators.screening import screen
 from tiewise.families.ergm import given_offsets
 from tiewise.io import as_network
@@ -248,7 +249,7 @@ def _check_estimable(growth: Lolog) -> None:
         )
 
 
-def _equations(growth: Lolog, theta: Floats) -> tuple[moments.Equations, Floats]:
+def _equations(growth: Lolog, theta: Floats) -> tuple[Equations, Floats]:
     """The equations for the finite estimates, and ``theta`` with zeros for the auxiliary statistics."""
     model, blocks = growth.model, growth.blocks
     names = np.array([name for block in blocks for name in block.names], object)
@@ -256,7 +257,7 @@ def _equations(growth: Lolog, theta: Floats) -> tuple[moments.Equations, Floats]
     matched = np.pad(estimated & ~model.ordered, extra, constant_values=True)
     observed = Evaluator(model.net, blocks).totals(model.net.ties)
     counts = np.concatenate([np.broadcast_to(b.monotone and np.all(b.empty == 0), b.width) for b in blocks])
-    equations = moments.Equations(
+    equations = Equations(
         grower=growth.grower(blocks),
         free=np.pad(estimated, extra),
         matched=matched,

@@ -21,16 +21,21 @@ class Ceilings:
         self._parts = list(_leaves(evaluator.blocks))
         self._bounds = [_bound_of(evaluator.net, part) for part in self._parts]
 
-    def at(self, coef: Floats, cell_odds: Floats) -> Ceiling | None:
-        """``None`` if a term that has an effect declares no bound."""
-        evaluator, classes = self._evaluator, self._evaluator.classes
+    def of_folded(self, cell_odds: Floats) -> tuple[Floats, Floats]:
+        """The folded terms' bound for each end and node, and how far below it each cell lies."""
+        classes = self._evaluator.classes
+        parts = _additive(classes, lambda a, b: cell_odds[a * len(classes) + b, None], 1)[..., 0]
+        return parts[:, classes.codes], np.add.outer(*parts).ravel() - cell_odds
+
+    def of_stepped(self, coef: Floats) -> Ceiling | None:
+        """The bound of the other terms, or ``None`` if one that has an effect declares none."""
+        evaluator = self._evaluator
         stepped = np.where(evaluator.columns < evaluator.program.n_shown, coef, 0)
         pairs = zip(self._bounds, by_block(self._parts, stepped), strict=True)
         active = [(bound, own) for bound, (_, own) in pairs if own.any()]
         if any(bound is None for bound, _ in active):
             return None
         ceiling = Ceiling.zero(evaluator.net.n_nodes)
-        ceiling.by_node += _additive(classes, lambda a, b: cell_odds[a * len(classes) + b, None], 1)[..., 0]
         for bound, own in active:
             bound(own, ceiling)  # type: ignore[misc]
         return ceiling
@@ -61,14 +66,14 @@ class _Scanned:
             changes = evaluator.changes(empty, classes.example(tails, heads))
             return np.hstack([changes, -changes])
 
-        return _additive(classes, values, 2 * self._block.width)
+        return _additive(classes, values, 2 * self._block.width)[:, classes.codes]
 
     def __call__(self, coef: Floats, ceiling: Ceiling) -> None:
         ceiling.by_node += self._of_each_sign @ np.r_[coef, -coef].clip(min=0)
 
 
 def _additive(classes: Classes, values: Callable[[Ints, Ints], Floats], width: int) -> Floats:
-    """Parts for tails and heads, as (end, node, column), whose sum no dyad's value passes."""
+    """Parts for tails and heads, as (end, class, column), whose sum no dyad's value passes."""
     count, split = len(classes), classes.n_first_mode
     parts, columns = np.full((2, count, width), -np.inf), np.arange(split, count)
     n_rows, at_once = split or count, max(1, 4 * PIECE // (count * width))
@@ -78,6 +83,11 @@ def _additive(classes: Classes, values: Callable[[Ints, Ints], Floats], width: i
         tails, heads = np.nonzero(real)
         table = np.full((*real.shape, width), -np.inf)
         table[real] = values(rows[tails], columns[heads])
-        parts[0, rows] = np.nan_to_num(table.max(axis=1), neginf=0)
-        parts[1, columns] = np.maximum(parts[1, columns], (table - parts[0, rows, None]).max(axis=0))
-    return np.nan_to_num(parts, neginf=0)[:, classes.codes]
+        # Tails start from their typical value, so that a rare kind of head does not raise the bound for the rest.
+        shares = real * classes.sizes[columns]
+        shares = shares / shares.sum(axis=1, keepdims=True).clip(min=1)
+        typical = np.einsum("thc,th->tc", np.nan_to_num(table, neginf=0), shares)
+        parts[1, columns] = np.maximum(parts[1, columns], (table - typical[:, None]).max(axis=0))
+        # The heads' parts only rise from here on, so these stay large enough.
+        parts[0, rows] = (table - np.nan_to_num(parts[1, columns], neginf=0)).max(axis=1)
+    return np.nan_to_num(parts, neginf=0)

@@ -20,7 +20,7 @@ from tiewise.engine.program import Program, State, cell_of, commit, evaluate, ha
 from tiewise.engine.random import below, uniform
 
 # How far q stays above p. The score of a refused candidate has a variance that grows as they close in.
-MARGIN = 4.0
+MARGIN = 3.0
 _LEAST_LOG = -300.0
 DONE, PAUSED, NO_ROOM, TOO_MANY_TIES, CEILING_BROKEN = range(5)
 # A tie has two *ways*: the entering node is its tail (0) or its head (1). Undirected one-mode ties have only the first.
@@ -29,7 +29,7 @@ PICKED, SEEN, REACHED, PATHS, QUEUE = 0, 2, 3, 4, 5
 N_MARKS = 6
 TURN, TIES, WORK, QUEUED, MEETS_ALL = range(5)
 N_COUNTS = 5
-_LEVEL, _LOG_ODDS = 0, 2
+_HIGHEST, _PRESENT = 0, 2
 N_LEVELS = 4
 
 
@@ -45,7 +45,8 @@ class Rules(NamedTuple):
     skips: bool
     by_degree: F64Table  # one row for each end and side
     by_node: F64Table
-    per_path: float
+    cell_shares: F64s  # a cell's odds, over what `by_node` allows for them
+    boosts: F64s  # what each number of two-paths multiplies the odds by; the last holds for any more
     dilutions: F64Table
 
 
@@ -55,7 +56,7 @@ class Scratch(NamedTuple):
     counts: I64s
     marks: I32Table
     trees: F64Table  # for each way, the earlier nodes' weights, as the leaves of a binary tree of sums
-    levels: F64s  # for each way, the highest level of this turn; then the logarithms of the present ones
+    levels: F64s  # for each way, the highest level of this turn; then the present ones
     row: F64s
     score: F64s  # the gradient of the log-probability of both stages, with q held fixed
     information: F64Table  # the lower triangle of the sum of its steps' variances
@@ -126,11 +127,12 @@ def _find_candidates(
         if not _has_way(graph, node, way):
             continue
         own = max(shared + rules.by_node[way, node] + _by_degree(rules, graph, node, way), _LEAST_LOG)
-        levels[_LOG_ODDS + way], level, total = own, math.exp(own), scratch.trees[way, 1]
+        level, total = math.exp(own), scratch.trees[way, 1]
+        levels[_PRESENT + way] = level
         crowded |= not level * total < counts[TURN]
-        if level > levels[_LEVEL + way] and not (crowded or counts[MEETS_ALL]):
-            picks = (level - levels[_LEVEL + way]) * total - _exponential(stream)
-            levels[_LEVEL + way] = level
+        if level > levels[_HIGHEST + way] and not (crowded or counts[MEETS_ALL]):
+            picks = (level - levels[_HIGHEST + way]) * total - _exponential(stream)
+            levels[_HIGHEST + way] = level
             while picks > 0:
                 other = _pick(scratch.trees, way, stream)
                 scratch.marks[PICKED + way, other] = counts[TURN]
@@ -160,17 +162,25 @@ def _follow_paths(
 
 
 @inline
-def _candidacy(rules: Rules, scratch: Scratch, other: int, way: int, stream: U64s) -> Any:
-    """The probability with which an untied dyad became a candidate, or 0 if it did not."""
+def _candidacy(program: Program, rules: Rules, scratch: Scratch, node: int, other: int, way: int, stream: U64s) -> Any:
+    """The probability with which an untied dyad becomes a candidate, or 0 if it does not."""
     if not rules.skips:
         return 1.0
     marks, turn = scratch.marks, scratch.counts[TURN]
     weight, reached = scratch.trees[way, scratch.trees.shape[1] // 2 + other], marks[REACHED, other] == turn
-    if reached or scratch.counts[MEETS_ALL]:
-        paths = reached * marks[PATHS, other] * rules.per_path
-        chance = min(weight * math.exp(scratch.levels[_LOG_ODDS + way] + paths), 1.0)
-        return chance if uniform(stream) < chance else 0.0
-    return -math.expm1(-weight * scratch.levels[_LEVEL + way]) if marks[PICKED + way, other] == turn else 0.0
+    so_far, boost = 1.0, 1.0
+    if reached:
+        boost = rules.boosts[min(marks[PATHS, other], len(rules.boosts) - 1)]
+    elif not scratch.counts[MEETS_ALL]:
+        if marks[PICKED + way, other] != turn:
+            return 0.0
+        so_far = -math.expm1(-weight * scratch.levels[_HIGHEST + way])
+    # Now that the pair is known, so is a tighter bound than the one that picked it.
+    cell = cell_of(program, other, node) if way else cell_of(program, node, other)
+    chance = weight * scratch.levels[_PRESENT + way] * rules.cell_shares[cell] * boost
+    if not chance < so_far:
+        return so_far
+    return chance if uniform(stream) * so_far < chance else 0.0
 
 
 @inline
@@ -216,7 +226,7 @@ def _meet(
         if not _has_way(graph, node, way):
             continue
         # The ceiling says nothing of a pair that has a tie already.
-        q = 1.0 if made else _candidacy(rules, scratch, other, way, stream)
+        q = 1.0 if made else _candidacy(program, rules, scratch, node, other, way, stream)
         if q == 0:
             continue
         i, j = (node, other) if (way == 0 if is_directed(graph) else node < other) else (other, node)
@@ -247,7 +257,7 @@ def _take_turn(
         shift(pointer(scratch.marks), QUEUE * len(order)),
     )
     node, time_left, time_spent = int64(order[counts[TURN] - 1]), 1.0, 0.0
-    counts[MEETS_ALL], scratch.levels[_LEVEL], scratch.levels[_LEVEL + 1] = 0, 0.0, 0.0
+    counts[MEETS_ALL], scratch.levels[_HIGHEST], scratch.levels[_HIGHEST + 1] = 0, 0.0, 0.0
     _find_candidates(rules, scratch, graph, order, time_left, stream)
     while counts[QUEUED]:
         if not counts[MEETS_ALL]:
@@ -261,7 +271,7 @@ def _take_turn(
             return -made
         if made and rules.skips:
             time_left = math.exp(-time_spent)
-            if rules.per_path > 0:
+            if len(rules.boosts) > 1:
                 _follow_paths(scratch, graph, node, other, made, time_left, stream)
             _find_candidates(rules, scratch, graph, order, time_left, stream)
     if rules.skips:

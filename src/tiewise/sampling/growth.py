@@ -30,6 +30,8 @@ R = TypeVar("R")
 AS_INFINITE = 1e9
 WORK_BETWEEN_CHECKS = 2_000_000
 N_BATCHES = 16
+# A pair that more two-paths join is always a candidate.
+MOST_PATHS = 64
 
 
 class Exploded(Exception):
@@ -53,7 +55,7 @@ class Grower:
         self, net: Network, blocks: Sequence[Statistics], ranks: Ints | None, skips: bool = True
     ) -> None:
         self.net, self.ranks, self.evaluator = net, ranks, Evaluator(net, blocks, fold=True)
-        self._ceilings = Ceilings(self.evaluator) if skips else None
+        self._ceilings, self._skips = Ceilings(self.evaluator), skips
         layout = self.evaluator.layout
         steps = zip(layout.kernels, layout.steps, strict=True)
         self._clocks = np.array(
@@ -64,8 +66,18 @@ class Grower:
         program, coef = self.evaluator.program, np.nan_to_num(coef, posinf=AS_INFINITE, neginf=-AS_INFINITE)
         shown, folded = np.split(coef[np.argsort(self.evaluator.columns)], [program.n_shown])
         cell_odds = program.rows @ folded
-        found = self._ceilings and self._ceilings.at(coef, cell_odds)
-        ceiling = found or Ceiling.zero(0)
+        found = self._ceilings.of_stepped(coef) if self._skips else None
+        ceiling, (by_node, slack) = (
+            found or Ceiling.zero(self.net.n_nodes),
+            self._ceilings.of_folded(cell_odds),
+        )
+        # In a two-mode network, two-paths join only nodes that cannot be tied.
+        closes = ceiling.per_path > 0 and not self.net.bipartite
+        boosts = (
+            np.r_[np.exp((ceiling.per_path * np.arange(MOST_PATHS)).clip(max=700)), np.inf]
+            if closes
+            else np.ones(1)
+        )
         return Rules(
             coef=buffer(shown, float),
             cell_odds=cell_odds,
@@ -73,9 +85,9 @@ class Grower:
             most_ties=most_ties,
             skips=found is not None,
             by_degree=ceiling.by_degree.reshape(9, len(ceiling.degrees)),
-            by_node=ceiling.by_node,
-            # Nodes that a two-path joins are of one mode.
-            per_path=0.0 if self.net.bipartite else float(ceiling.per_path),
+            by_node=ceiling.by_node + by_node,
+            cell_shares=np.exp(-slack.clip(0, 50)),
+            boosts=boosts,
             dilutions=np.array(ceiling.dilutions, float).reshape(-1, 2),
         )
 
