@@ -185,6 +185,7 @@ def test_no_root_is_said_with_how_near_each_statistic_came():
 def test_running_out_of_iterations_is_no_verdict_on_the_model():
     with pytest.raises(tw.ConvergenceError, match="did not converge in 1 iteration"):
         tw.lolog(mesa, "edges + triangles", max_iterations=1, seed=1)
+    assert tw.resume().diagnostics(gof=False, seed=1).converged
 
 
 @pytest.mark.parametrize(

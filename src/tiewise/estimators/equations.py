@@ -21,7 +21,7 @@ from tiewise.sampling.runner import Runner
 # In standard deviations of the statistics for each of the score: a ridge rises less than the first, and the second
 # stands in for any rise that is less still.
 RIDGE, LEAST_RISE = 0.35, 0.04
-MOST_PROBES, LONGEST_PROBE = 4, 16.0
+MOST_PROBES, LONGEST_PROBE, PROBE_DRAWS = 4, 16.0, 150
 MOST_LOG_ODDS = 1.5
 
 
@@ -49,7 +49,7 @@ class Equations:
 
 @dataclass(frozen=True, eq=False)
 class Point:
-    """The equations near ``coef``, from ``size`` draws that each took ``work``.
+    """The equations near ``coef``, from draws of the matched ``statistics`` that each took ``work``.
 
     Attributes
     ----------
@@ -66,7 +66,7 @@ class Point:
 
     equations: Equations
     coef: Floats
-    size: int
+    statistics: Floats
     work: float
     mean: Floats
     cov: Floats
@@ -75,6 +75,10 @@ class Point:
     noise: Floats
     typical: Floats
     tolerance: float = 0.0
+
+    @property
+    def size(self) -> int:
+        return len(self.statistics)
 
     def _differences(self, mean: Floats) -> Floats:
         observed, logged = self.equations.observed, self.equations.counts & (self.mean > 0)
@@ -175,7 +179,7 @@ def measure(
     seed: np.random.SeedSequence,
     runner: Runner,
 ) -> Point:
-    """Draw ``size`` networks at ``coef``, and half as many again a probe's length to either side of it.
+    """Draw ``size`` networks at ``coef``, and some more a probe's length to either side of it.
 
     Raises ``Exploded`` if one of the former does.
     """
@@ -195,9 +199,11 @@ def measure(
     basis = _inverse_root(information)
     # With the identity as the scores' variance, a statistic's slopes on them are its gradient.
     groups = [np.hstack([scores @ basis, statistics])]
+    # A ridge's standard error is only as precise as its probe, so a large sample gives each probe a full share.
+    each_side = max(3, size // (4 * max(len(probes), 1)), min(size // 4, PROBE_DRAWS) * (size > PROBE_DRAWS))
     for probe in probes:
         with suppress(Exploded):
-            sides = [(sign, draw(sign * probe, max(3, size // (4 * len(probes))))) for sign in (1, -1)]
+            sides = [(sign, draw(sign * probe, each_side)) for sign in (1, -1)]
             rows = [
                 np.hstack([(side[1] + sign * information @ probe) @ basis, side[0]]) for sign, side in sides
             ]
@@ -214,4 +220,6 @@ def measure(
     inverse_means = np.zeros(len(coef))
     inverse_means[equations.matched] = equations.counts / np.where(plain > 0, plain, np.inf)
     typical = information.diagonal() * inverse_means[free]
-    return Point(equations, coef, size, work.mean(), mean, cov, basis, slopes.T, unexplained / size, typical)
+    return Point(
+        equations, coef, statistics, work.mean(), mean, cov, basis, slopes.T, unexplained / size, typical
+    )

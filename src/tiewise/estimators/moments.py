@@ -23,6 +23,7 @@ from tiewise.sampling.runner import Runner
 # Distances are in standard deviations of the statistics. A last step from NEAR is linear. From FAR a small sample
 # shows the way, and from REMOTE a tiny one, with relative errors as the guide.
 NEAR, FAR, REMOTE = 0.25, 1.5, 8.0
+LONGEST_LAST_STEP = 4.0
 # The draws behind the standard errors: as many as this much work buys, between these limits.
 WORK, LEAST_DRAWS, MOST_DRAWS = 3e7, 250, 2000
 # The search has stalled if this many iterations in a row come no nearer than this share of the best so far.
@@ -66,10 +67,8 @@ def estimate(
         while search.stalled < PATIENCE:
             point, wanted, iteration = search.point, _final_size(search.point, controls), iteration + 1
             runner.report(f"Iteration {iteration}: {point.distance:.2f} standard deviations from the data")
-            if (
-                point.distance < NEAR + math.sqrt(len(point.basis) / point.size)
-                and point.size >= 0.8 * wanted
-            ):
+            runner.reached = _named(point)
+            if point.size >= 0.8 * wanted and _is_near(point):
                 spare = len(point.mean) > len(point.basis)
                 return _conclude(point, iteration), point.influence @ point.whitener if spare else None
             if iteration >= controls.max_iterations:
@@ -117,6 +116,12 @@ class _Search:
         self.point, self.best = trial, min(trial, self.best, key=lambda each: each.relative_error)
 
 
+def _is_near(point: Point) -> bool:
+    """Whether the last step can be taken on trust. At a fold it is long, however near the data are."""
+    noise = math.sqrt(len(point.basis) / point.size)
+    return point.distance < NEAR + noise and bool(np.linalg.norm(point.step(np.inf)) < LONGEST_LAST_STEP)
+
+
 def _gain(point: Point, step: Floats, trial: Point, size_of: Callable[[Floats], Any]) -> float:
     """How much of the gain that was foreseen a step brought, with the benefit of the doubt that noise leaves."""
     gap = point.gap(point.mean)
@@ -151,13 +156,19 @@ def _conclude(point: Point, iterations: int) -> Estimate:
     )
 
 
+def _named(point: Point) -> pd.Series:
+    return pd.Series(point.coef[: len(point.equations.parameters)], point.equations.parameters)
+
+
 def _failure(searches: Sequence[_Search], iterations: int) -> ConvergenceError:
     best = min((search.best for search in searches), key=lambda point: point.relative_error)
     equations, explosions = best.equations, sum(search.explosions for search in searches)
-    table = pd.DataFrame({"observed": equations.observed, "simulated": best.mean}, equations.names)
-    table["sd"] = np.sqrt(best.cov.diagonal())
+    table = pd.DataFrame(
+        {"observed": equations.observed, "simulated": best.statistics.mean(axis=0)}, equations.names
+    )
+    table["sd"] = best.statistics.std(axis=0, ddof=1)
     table["t_ratio"] = (table["simulated"] - table["observed"]) / table["sd"]
-    coef = pd.Series(best.coef[: len(equations.parameters)], equations.parameters)
+    coef = _named(best)
     shown = table.map(text.amount).assign(t_ratio=table["t_ratio"].round(1)).to_string(max_rows=40)
     if searches[-1].stalled < PATIENCE:
         opening = f"Estimation did not converge in {iterations} iterations. The nearest that it came:"

@@ -17,6 +17,7 @@ from tiewise.estimators import moments, pseudolikelihood, variational
 from tiewise.estimators.equations import Equations
 from tiewise.estimators.screening import screen
 from tiewise.families.ergm import given_offsets
+from tiewise.families.resuming import resumable
 from tiewise.io import as_network
 from tiewise.model.evaluator import Evaluator
 from tiewise.model.growth import GrowthModel, is_ordered
@@ -75,7 +76,7 @@ class Lolog(Process):
         return replace(draws, grower=self.grower(blocks), coef=coef).statistics(count)
 
     def obstacle(self, ability: Ability) -> str:
-        return "" if self.model.independent else super().obstacle(ability)
+        return "" if self.model.independent and ability != "refit" else super().obstacle(ability)
 
     def panels(self, theta: Floats) -> dict[str, Panel]:
         net, observable = self.model.net, [block for block in self.blocks if not is_ordered(block)]
@@ -101,6 +102,7 @@ class Lolog(Process):
         return traces.Trace(names, free, given)
 
 
+@resumable
 def lolog(
     net: Any,
     formula: FormulaLike,
