@@ -25,9 +25,9 @@ SHARED = Path(__file__).resolve().parents[2] / "shared"
 PAPER = "edges + twoPath + triangles + gwdegree(0.2)"
 LARGE = [
     ("yeast_ppi", PAPER, None),
-    ("yeast_ppi", "edges + preferentialAttachment + sharedNbrs + gwdegree(0.2)", "twoPath + triangles"),
+    ("yeast_ppi", "edges + gwesp(0.25) + gwdegree(0.2)", None),
     ("hippie_ppi", PAPER, None),
-    ("hippie_ppi", "edges + preferentialAttachment + triangles + gwdegree(0.2)", "twoPath"),
+    ("hippie_ppi", "edges + triangles + gwdegree(0.2)", None),
 ]
 TABLE_3_IN_R = """
 suppressMessages({library(network); library(lolog)})

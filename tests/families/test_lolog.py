@@ -178,7 +178,9 @@ def test_no_root_is_said_with_how_near_each_statistic_came():
         tw.lolog(net, "edges + preferentialAttachment", auxiliary="triangles", seed=1)
     table = raised.value.statistics
     assert table["observed"].tolist() == [330, 1100]
-    assert table["t_ratio"].abs().max() > 1
+    formula, nearest = "edges + preferentialAttachment", raised.value.coef
+    drawn = tw.simulate_lolog(net, formula, nearest, 200, "stats", "triangles", seed=2)[table.index]
+    assert ((table["simulated"] - drawn.mean()).abs() < drawn.std()).all()
     assert list(raised.value.coef.index) == ["edges", "preferentialAttachment"]
 
 
