@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.optimize import minimize
-from scipy.special import logit, logsumexp
+from scipy.special import logit, logsumexp, softmax
 
 import tiewise as tw
 from tests.temporal.test_against_enumeration import every_network
@@ -90,13 +90,21 @@ def test_copies_of_one_network(flomarriage):
 
 @pytest.mark.parametrize("lm", ["", ", lm=~I(n > 5)"])
 def test_a_shared_decay_against_enumeration(lm):
-    formula, truth = f"N(~edges) + N(~gwesp(0.3, fixed=FALSE){lm})", [-1.8, 0.6, *[-0.15] * bool(lm), 1.0]
-    [nets] = tw.simulate(rooms([5, 6, 6] * 20), formula, truth, **QUIET)
+    formula = f"N(~edges) + N(~gwesp(0.3, fixed=FALSE){lm})"
 
     def counts(ys):
         """Of the ties with 0 to 4 shared partners."""
         return np.stack([(ys * (ys @ ys == k)).sum(axis=(-1, -2)) / 2 for k in range(5)], axis=-1)
 
+    def typical(n, count):
+        """Networks at evenly spaced quantiles of a model, so that the decay has an estimate."""
+        ys = every_network(n, False)
+        ys = ys[np.lexsort(counts(ys).T)]
+        shares = softmax(counts(ys) @ (-1.6 + 0.7 * np.array([0, 1, 1.4, 1.56, 1.62]))).cumsum()
+        picked = ys[np.searchsorted(shares, (np.arange(count) + 0.5) / count)]
+        return [empty.with_ties(np.argwhere(np.triu(y))) for empty in rooms([n]) for y in picked]
+
+    nets = typical(5, 10) + typical(6, 30)
     possible = {n: np.unique(counts(every_network(n, False)), axis=0, return_counts=True) for n in (5, 6)}
     seen = {
         n: counts(np.array([net.to_sparse().toarray() for net in nets if net.n_nodes == n])) for n in (5, 6)
@@ -109,7 +117,7 @@ def test_a_shared_decay_against_enumeration(lm):
             total += (logsumexp(rows @ eta, b=repeats) - seen[n] @ eta).sum()
         return total
 
-    best = minimize(loss, truth)
+    best = minimize(loss, np.full(3 + bool(lm), 0.5))
     fit = tw.ergm(nets, formula, precision=0.06, eval_loglik=False, **QUIET)
     assert fit.coef.index[-1] == "N(1)~gwesp.decay"
     assert (np.abs(fit.coef - best.x) < 0.25 * fit.se).all()
@@ -145,6 +153,7 @@ def test_networks_without_dyads_and_constraints(flomarriage):
         (lambda w: tw.ergm(w, "N(~edges, lm=~n)"), "linearly dependent"),
         (lambda w: tw.ergm(w, "N(~edges, subset=~n > 50)"), "TRUE for some"),
         (lambda w: tw.ergm(w, "edges + mutual", "exact"), "'MLE' or 'MPLE'"),
+        (lambda w: tw.tapered_ergm(tw.Networks(w), "edges + mutual"), "takes one network"),
         (lambda w: tw.Networks(w, {"x": [1, 2]}), "2 rows for 3"),
         (lambda w: tw.ergm(tw.Networks(w, {"x": [1, None, 2]}), "N(~edges, ~x)"), "missing.*network 2"),
         (lambda w: tw.ergm([w[0], w[1].subnetwork(range(2, 9))], "sender"), "same statistics"),

@@ -95,6 +95,8 @@ def as_data(source: Any, formula: FormulaLike, response: str | None = None) -> N
         if isinstance(source, Pool | Mapping | list | tuple):
             raise DataError("A valued model takes one network. Fit each of several on its own.")
         return as_network(source).with_response(response)
+    if isinstance(source, Pool):
+        return source
     if not isinstance(source, Mapping | list | tuple) or not any(
         isinstance(net, Network) or is_graph(net)
         for net in (source.values() if isinstance(source, Mapping) else source)

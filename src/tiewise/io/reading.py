@@ -8,6 +8,7 @@ import pandas as pd
 from tiewise.data.graphs import graph_tables
 from tiewise.data.ids import as_index
 from tiewise.data.network import Network
+from tiewise.data.pool import Pool
 from tiewise.errors import DataError
 from tiewise.io import sources, tables
 from tiewise.io.building import built
@@ -113,6 +114,10 @@ def read_table(path: str | PathLike[str], *, ids: int = 1, **options: Unpack[Tab
 
 def as_network(source: Any) -> Network:
     """A network as it is, or a networkx or igraph graph converted to one."""
+    if isinstance(source, Pool):
+        raise DataError(
+            "This takes one network. A sample of networks suits ergm, simulate and summary_stats."
+        )
     if isinstance(source, Network):
         return source.with_response(None)
     if (held := graph_tables(source)) is None:
