@@ -97,7 +97,7 @@ def large(shared: Path, seed: int, check: bool, only: list[str] | None) -> None:
 def condensed(shared: Path, seed: int) -> None:
     case = cases(shared)["table2"]
     fit, _ = timed(lolog.network(shared, case["network"]), case["formula"], seed)
-    print(fit.gof("degree + espartners", 40, burnin=10_000_000, interval=200_000, seed=seed, progress=False))
+    print(fit.gof("degree + espartners", 40, burnin=4_000_000, interval=200_000, seed=seed, progress=False))
 
 
 def peer(shared: Path, seed: int) -> None:
