@@ -155,6 +155,17 @@ def test_only_fits_with_one_taper_are_compared(tiny):
             tw.compare(large, other)
 
 
+def test_an_interrupted_fit_resumes(tiny, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("tiewise.estimators.point.Point.summit", interrupt)
+    with pytest.raises(KeyboardInterrupt) as caught:
+        tw.tapered_ergm(tiny.net, FORMULA, eval_loglik=False, **QUICK)
+    monkeypatch.undo()
+    assert [*caught.value.coef.index] == [*tw.resume(caught.value).coef.index]
+
+
 def test_one_seed_gives_one_fit_on_any_number_of_cores(tiny):
     one, two = (tw.tapered_ergm(tiny.net, FORMULA, seed=3, n_jobs=jobs) for jobs in (1, 2))
     assert one.summary() == two.summary()

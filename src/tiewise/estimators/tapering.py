@@ -66,7 +66,7 @@ class Fitter:
         theta, baseline = held(plain.theta, model), held(plain.baseline, model)
         # A taper adds 2 tau to the inverse covariance of the statistics, and so lengthens the standard errors.
         added = np.diag(np.sqrt(2 * taper.tau[plain.free & ~plain.model.shapes]))
-        basis = np.linalg.qr(np.vstack([plain.basis.T, added]), "r").T if len(added) else plain.basis
+        basis = np.linalg.qr(np.vstack([plain.basis.T, added])).R.T if len(added) else plain.basis
         self.taper = taper
         self.problem = replace(plain, model=model, theta=theta, baseline=baseline, free=free, basis=basis)
 
@@ -101,6 +101,9 @@ class Fitter:
             raise verdicts.too_slow(self.plain.model, self.problem.model, start, slow) from None
         except ConvergenceError as error:
             raise verdicts.despite_taper(self.plain.model, error) from None
+        finally:
+            if self.runner.reached is not None:
+                self.runner.reached = self.runner.reached.iloc[: len(self.plain.theta)]
 
     def weaken(self, init: Floats | None, controls: mcmle.Controls) -> Floats:
         """Turn from the taper at r = 1 to the weakest that leaves one peak, and return a start for that."""

@@ -13,6 +13,7 @@ from tiewise.errors import DataError, FormulaError, NotApplicableError, listing
 from tiewise.estimators import mcmle, pseudolikelihood, tapering
 from tiewise.estimators.screening import screen
 from tiewise.families.ergm import given_offsets
+from tiewise.families.resuming import resumable
 from tiewise.io import as_network
 from tiewise.model.evaluator import Evaluator
 from tiewise.model.model import Coefficients, Model, by_name
@@ -27,6 +28,7 @@ DEFAULT_R = 2.0
 LEAST_R, MOST_R = 0.01, 1e6
 
 
+@resumable
 def tapered_ergm(
     net: Any,
     formula: FormulaLike,
