@@ -67,7 +67,13 @@ class PooledSampler(Sampler, serves=PooledSpace):
         if not self._pieces:
             self._pieces = pieces_of(self.space, blocks, coef)
             self._samplers = [*map(self._sampler_of, self._pieces, self._seed.spawn(len(self._pieces)))]
-            self._balanced = np.array([sampler.correlation_time for sampler in self._samplers])
+            # Formation may start without a new tie, so its share goes by the old ones too.
+            self._balanced = np.array(
+                [
+                    max(sampler.correlation_time, 8 * piece.space.net.n_edges * (piece.side == "formation"))
+                    for piece, sampler in zip(self._pieces, self._samplers, strict=True)
+                ]
+            )
         # The shares change only before a burn-in, so that every sample comes from one chain's rule.
         self._times: Floats = self._balanced / self._balanced.max(initial=0)
         if blocks != self._blocks:
