@@ -27,7 +27,6 @@ LARGE = [
     ("yeast_ppi", PAPER, None),
     ("yeast_ppi", "edges + gwesp(0.25) + gwdegree(0.2)", None),
     ("hippie_ppi", PAPER, None),
-    ("hippie_ppi", "edges + triangles + gwdegree(0.2)", None),
 ]
 TABLE_3_IN_R = """
 suppressMessages({library(network); library(lolog)})

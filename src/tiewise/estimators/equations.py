@@ -194,7 +194,7 @@ def measure(
         statistics, scores, information, work = zip(
             *grower.draw(rules, count, seed.spawn(1)[0], runner, lambda each: each[:4]), strict=True
         )
-        matched, mean_information = np.array(statistics)[:, equations.matched], sum(information) / count
+        matched, mean_information = np.array(statistics)[:, equations.matched], np.mean(information, axis=0)
         return [matched, np.array(scores)[:, free], mean_information[free][:, free], np.array(work)]
 
     statistics, scores, information, work = draw(0.0, size)
