@@ -14,8 +14,9 @@ from tiewise.data.pool import Pool
 from tiewise.data.storage import saved_as
 from tiewise.errors import DataError, listing
 from tiewise.estimators import bridge, contrastive, exact, mcmle, pseudolikelihood, targets
+from tiewise.estimators.estimate import Estimate
 from tiewise.estimators.likelihood import NetworkLikelihood
-from tiewise.estimators.screening import screen
+from tiewise.estimators.screening import Problem, screen
 from tiewise.families import valued
 from tiewise.families.pools import as_data, for_pool
 from tiewise.families.resuming import resumable
@@ -169,56 +170,23 @@ def ergm(
     check_count(**counts)
     measure, root = as_reference(reference, response), seed_sequence(seed)
     model = Model.bind(as_data(net, formula, response), formula, constraints, obs_constraints, measure)
-    if isinstance(model.net, Pool) and (target_stats is not None or estimate not in ("MLE", "MPLE")):
-        raise DataError("Several networks are fitted as observed, with estimate='MLE' or 'MPLE'.")
-    if measure and target_stats is not None:
-        raise DataError("A valued model needs an observed network, and takes no target_stats=.")
-    if target_stats is not None and estimate != "MLE":
-        raise DataError(f"estimate={estimate!r} needs an observed network. With target_stats=, use 'MLE'.")
-    if estimate == "exact" and not (model.independent or measure):
-        check_size(model.space)
+    _check_estimator(model, estimate, target_stats is not None)
     start = None if init is None else by_name(init, model.names, "init", partial=True)
-    offsets, controls = (
-        given_offsets(model, offset_coef),
-        mcmle.Controls(precision, samplesize or 0, max_iterations),
-    )
+    offsets = given_offsets(model, offset_coef)
+    controls = mcmle.Controls(precision, samplesize or 0, max_iterations)
     settings = {"estimate": estimate, "errors": errors, "precision": precision, **counts}
-    if measure:
-        with Runner(n_jobs, progress) as runner:
-            return valued.fit(model, offsets, start, controls, eval_loglik, settings, root, runner)
-    screen_seed, chain_seed = root.spawn(2)
-    scale: Scale = "true" if model.space.independent else "relative"
     with Runner(n_jobs, progress) as runner:
+        if measure:
+            return valued.fit(model, offsets, start, controls, eval_loglik, settings, root, runner)
+        screen_seed, chain_seed = root.spawn(2)
+        statistics = None
         if target_stats is not None:
             model, statistics = targets.stand_in(model, target_stats, offsets, chain_seed, runner)
-        problem = screen(
-            model, offsets, np.random.default_rng(screen_seed), model.independent or estimate == "MPLE"
+        every_dyad = model.independent or estimate == "MPLE"
+        problem = screen(model, offsets, np.random.default_rng(screen_seed), every_dyad)
+        found, method, scale = _estimate(
+            problem, statistics, start, controls, eval_loglik, settings, chain_seed, runner
         )
-        likelihood = NetworkLikelihood(model.space, chain_seed, runner, interval)
-        if target_stats is not None:
-            found = targets.estimate(problem, statistics, start, likelihood, controls, runner)
-            method, scale = "MLE to target statistics", None
-        elif model.independent:
-            found, method = pseudolikelihood.maximise(problem)[0], "exact MLE"
-        elif estimate == "exact":
-            found, method = exact.estimate(problem, start, runner), "exact MLE"
-        elif estimate == "MPLE":
-            found, method, scale = (
-                pseudolikelihood.estimate(problem, errors, chain_seed, runner),
-                "MPLE",
-                "pseudo",
-            )
-        elif estimate == "CD":
-            found = contrastive.estimate(problem, precision, chain_seed, runner)
-            method, scale = "contrastive divergence", None
-        else:
-            found, method = mcmle.estimate(problem, start, likelihood, controls, runner), "Monte Carlo MLE"
-            if eval_loglik:
-                if scale == "relative":
-                    likelihood = NetworkLikelihood(
-                        model.space, chain_seed, runner, interval, bridge.MOST_TIES_AT_ZERO
-                    )
-                found = bridge.with_loglik(found, problem, likelihood, runner, bridges, bridge_samplesize)
     fit = Fit(
         process=Ergm(model),
         estimate=found,
@@ -231,6 +199,54 @@ def ergm(
         settings=settings,
     )
     return for_pool(fit)
+
+
+def _check_estimator(model: Model, estimate: Estimator, has_targets: bool) -> None:
+    is_valued = model.space.reference is not None
+    if isinstance(model.net, Pool) and (has_targets or estimate not in ("MLE", "MPLE")):
+        raise DataError("Several networks are fitted as observed, with estimate='MLE' or 'MPLE'.")
+    if is_valued and has_targets:
+        raise DataError("A valued model needs an observed network, and takes no target_stats=.")
+    if has_targets and estimate != "MLE":
+        raise DataError(f"estimate={estimate!r} needs an observed network. With target_stats=, use 'MLE'.")
+    if estimate == "exact" and not (model.independent or is_valued):
+        check_size(model.space)
+
+
+def _estimate(
+    problem: Problem,
+    target_stats: Floats | None,
+    start: Floats | None,
+    controls: mcmle.Controls,
+    eval_loglik: bool,
+    settings: Mapping[str, Any],
+    seed: np.random.SeedSequence,
+    runner: Runner,
+) -> tuple[Estimate, str, Scale]:
+    """Run the estimator asked for, and give its name and the scale of its log-likelihood."""
+    space, estimator = problem.model.space, settings["estimate"]
+    scale: Scale = "true" if space.independent else "relative"
+    likelihood = NetworkLikelihood(space, seed, runner, settings["interval"])
+    if target_stats is not None:
+        found = targets.estimate(problem, target_stats, start, likelihood, controls, runner)
+        return found, "MLE to target statistics", None
+    if problem.model.independent:
+        return pseudolikelihood.maximise(problem)[0], "exact MLE", scale
+    if estimator == "exact":
+        return exact.estimate(problem, start, runner), "exact MLE", scale
+    if estimator == "MPLE":
+        return pseudolikelihood.estimate(problem, settings["errors"], seed, runner), "MPLE", "pseudo"
+    if estimator == "CD":
+        return contrastive.estimate(problem, controls.precision, seed, runner), "contrastive divergence", None
+    found = mcmle.estimate(problem, start, likelihood, controls, runner)
+    if eval_loglik:
+        if scale == "relative":
+            likelihood = NetworkLikelihood(
+                space, seed, runner, settings["interval"], bridge.MOST_TIES_AT_ZERO
+            )
+        path = settings["bridges"], settings["bridge_samplesize"]
+        found = bridge.with_loglik(found, problem, likelihood, runner, *path)
+    return found, "Monte Carlo MLE", scale
 
 
 def san(

@@ -162,7 +162,9 @@ def _follow_paths(
 
 
 @inline
-def _candidacy(program: Program, rules: Rules, scratch: Scratch, node: int, other: int, way: int, stream: U64s) -> Any:
+def _candidacy(
+    program: Program, rules: Rules, scratch: Scratch, node: int, other: int, way: int, stream: U64s
+) -> Any:
     """The probability with which an untied dyad becomes a candidate, or 0 if it does not."""
     if not rules.skips:
         return 1.0
