@@ -216,7 +216,7 @@ def test_na_in_a_text_column_is_kept_with_a_notice(saved):
         ("\n\n", "empty"),
         ("", "empty"),
         (b"\x00\x01\x02", "not UTF-8"),
-        (gzip.compress(b"source,target\na,b\n")[:-9], "damaged"),
+        (gzip.compress(b"source,target\na,b\n", mtime=0)[:-9], "damaged"),
     ],
 )
 def test_doubts_and_faults_name_the_rows_and_the_option(saved, text, message):
