@@ -22,7 +22,7 @@ MODELS = {
     },
     "mixed": {
         "attribute_x": 0.5,
-        "spillover_xx": -0.02,
+        "attribute_xz": -0.05,
         "attribute_y": -0.3,
         "edges('local')": -1.5,
         "edges('alocal')": -4.5,

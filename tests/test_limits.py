@@ -62,6 +62,12 @@ def projection(_):
 
 # The start of the manual's row, the figure in it, and what passes that figure.
 CASES = [
+    ("Nodes of a frailty", "2,000", lambda _: tw.frailty_ergm(ring(16_000), "edges")),
+    (
+        "Ties between units",
+        "20,000,000",
+        lambda _: tw.simulate_iglm(ring(7000), "edges", [5.0], x=None, neighborhood="x", n_jobs=1),
+    ),
     ("Nodes of a drawing", "20,000", lambda _: tw.draw(ring(100_000))),
     ("Ties of a drawing", "200,000", lambda _: tw.draw(complete(450))),
     ("Dyads of a network in", "5,000,000", lambda _: tw.hope(tw.ergm(ring(16_000), "edges"))),

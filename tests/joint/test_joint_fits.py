@@ -225,3 +225,15 @@ def test_outcomes_far_from_zero(net, family, level):
     drawn = tw.simulate_iglm(net, formula, [level, 0.5, -1.5, -5], **options)[0]
     fit = tw.iglm(drawn, formula, **options)
     assert (abs(fit.coef - [level, 0.5, -1.5, -5]) < 4 * fit.se).all()
+
+
+def test_directed_degrees_among_local_ties():
+    formula, truth = "attribute_y + mutual('local') + spillover_yy + degrees", [-0.5, 1.0, 0.1]
+    options = {"x": None, "neighborhood": "block", "fix_z_alocal": True, "seed": 1}
+    effects = np.random.default_rng(1).normal(-0.8, 0.4, (60, 2))
+    drawn = tw.simulate_iglm(blocks(60, 20, True), formula, truth, unit_effects=effects, **options)[0]
+    fit = tw.iglm(drawn, formula, nsim=20, **options)
+    assert (abs(fit.corrected - truth) < 3.5 * fit.se).all()
+    assert [*fit.unit_effects] == ["out", "in"]
+    assert "centred on the estimates less" in " ".join(fit.estimate.notes)
+    assert fit.predict()["p"].sum() == pytest.approx(drawn.n_edges)
