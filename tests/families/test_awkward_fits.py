@@ -1,6 +1,7 @@
 """Estimates that are infinite, do not exist, or that arithmetic could lose."""
 
 import _thread
+import signal
 import threading
 
 import numpy as np
@@ -156,12 +157,15 @@ def test_one_seed_gives_one_result_on_any_number_of_cores():
 
 
 @pytest.mark.parametrize("n_jobs", [1, 2])
-def test_ctrl_c_stops_a_run_that_would_take_days(n_jobs):
+def test_ctrl_c_stops_a_run_that_would_take_days(n_jobs, request):
+    # A shell starts background jobs with the signal ignored.
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, previous))
     tw.simulate(MESA, "edges + triangle", [-5, 0.1])
     before = set(threading.enumerate())
     threading.Timer(0.3, _thread.interrupt_main).start()
     with pytest.raises(KeyboardInterrupt):
-        tw.simulate(MESA, "edges + triangle", [-5, 0.1], burnin=10**13, interval=1, n_jobs=n_jobs)
+        tw.simulate(MESA, "edges + triangle", [-5, 0.1], burnin=10**12, interval=1, n_jobs=n_jobs)
     for thread in set(threading.enumerate()) - before:
         thread.join(30)
         assert not thread.is_alive()

@@ -158,6 +158,8 @@ class Fit(Record):
             over ``nsim`` simulated networks. The default is ``True`` wherever the model allows it.
         level
             Such as 0.95, to add ``se``, ``lower`` and ``upper`` to conditional probabilities.
+        seed
+            For simulated probabilities. The default is the fit's own, so that one fit gives one answer.
 
         Examples
         --------
@@ -174,7 +176,8 @@ class Fit(Record):
         if level is not None:
             raise DataError("level= gives intervals for conditional probabilities only.")
         with Runner(n_jobs, progress) as runner:
-            draws = self.process.draws(self.estimate.theta, seed_sequence(seed), runner, None, None)
+            root = seed_sequence(self.seed if seed is None else seed)
+            draws = self.process.draws(self.estimate.theta, root, runner, None, None)
             return self.network.named(chosen).assign(p=predictions.simulated(self, chosen, draws, nsim))
 
     def probability(self, scenarios: predictions.Scenarios, level: float = 0.95) -> pd.DataFrame:
