@@ -41,9 +41,16 @@ class Node:
         yield self
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Constant(Node):
     value: str | float | None
+
+    def __eq__(self, other: object) -> bool:
+        # Compared as tuples, so that the parser's one NA equals itself.
+        return isinstance(other, Constant) and (self.value,) == (other.value,)
+
+    def __hash__(self) -> int:
+        return hash(self.value)
 
     def __str__(self) -> str:
         if isinstance(self.value, str):
