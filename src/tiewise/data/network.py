@@ -1,64 +1,34 @@
 """The immutable network that every model takes."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from html import escape
-from types import MappingProxyType
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from tiewise.arrays import Floats, Ints
+from tiewise.arrays import Floats
 from tiewise.data import graphs, storage
-from tiewise.data.assembly import Rules, assemble, count_dyads
+from tiewise.data.assembly import Rules, assemble
 from tiewise.data.attributes import in_node_order, same_content
 from tiewise.data.covariates import aligned
-from tiewise.data.ids import as_index, locate
 from tiewise.data.matrices import Matrix, as_matrix, sparse_matrix
-from tiewise.data.messages import shown_all
 from tiewise.data.paths import FilePath
 from tiewise.data.roster import Unknown
-from tiewise.data.ties import Loops, Repeated, as_pairs, weights
+from tiewise.data.structure import Structure
+from tiewise.data.ties import Loops, Repeated, weights
 from tiewise.errors import DataError, listing, suggestion
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Network:
+class Network(Structure):
     """Nodes, the ties between them, and what is known about both.
 
     Build one with :meth:`from_edges`, :func:`tiewise.read_network` or :func:`tiewise.datasets.load`.
     It never changes: the ``with_`` methods return a new one. Networks are equal when their content,
     node order included, is equal.
-
-    Attributes
-    ----------
-    ids
-        The users' node ids. A node's place among them is its *position*.
-    ties, unobserved
-        Pairs of positions, one row a dyad, sorted. An undirected pair has the smaller position first.
-    bipartite
-        The number of first-mode nodes, which come first, or ``None`` for a one-mode network.
-    covariates
-        Dyadic matrices by name, in node order: n x n, or n1 x n2 for a two-mode network.
-    response
-        Within a valued model, the edge attribute that holds the values. See :meth:`with_response`.
     """
-
-    ids: pd.Index
-    ties: Ints
-    directed: bool
-    bipartite: int | None = None
-    unobserved: Ints = field(default_factory=lambda: np.empty((0, 2), np.int32))
-    covariates: Mapping[str, Floats] = field(default_factory=dict)
-    response: str | None = None
-    _node_attributes: pd.DataFrame = field(default_factory=pd.DataFrame)
-    _tie_attributes: pd.DataFrame = field(default_factory=pd.DataFrame)
-
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "covariates", MappingProxyType(dict(self.covariates)))
-        for array in (self.ties, self.unobserved, *self.covariates.values()):
-            array.flags.writeable = False
 
     @classmethod
     def from_edges(
@@ -123,19 +93,6 @@ class Network:
         return net._with_covariates({} if covariates is None else covariates, parts.given_order)
 
     @property
-    def n_nodes(self) -> int:
-        return len(self.ids)
-
-    @property
-    def n_edges(self) -> int:
-        return len(self.ties)
-
-    @property
-    def n_dyads(self) -> int:
-        """How many ties are possible."""
-        return count_dyads(self.n_nodes, self.directed, self.bipartite)
-
-    @property
     def nodes(self) -> pd.DataFrame:
         """A copy of the node table: the id, then the attributes."""
         return pd.concat([pd.DataFrame({"id": self.ids}), self._node_attributes], axis=1)
@@ -172,26 +129,6 @@ class Network:
                 "you build the network."
             )
         return self.covariates[name]
-
-    def positions(self, ids: Iterable[Any]) -> Ints:
-        """Where the given node ids stand."""
-        wanted = as_index(ids if isinstance(ids, pd.Index | pd.Series) else list(ids))
-        found = locate(self.ids, wanted)
-        if (found < 0).any():
-            raise DataError(
-                f"These ids are not nodes of the network: {shown_all(wanted[found < 0].unique())}. "
-                f"Its ids are {shown_all(self.ids)}."
-            )
-        return found.astype(np.intp)
-
-    def named(self, dyads: Ints) -> pd.DataFrame:
-        """Pairs of positions as a frame of source and target ids."""
-        return pd.DataFrame({"source": self.ids[dyads[:, 0]], "target": self.ids[dyads[:, 1]]})
-
-    def keys(self, dyads: Ints) -> Ints:
-        """One 64-bit number for each pair of positions, the same both ways in an undirected network."""
-        ends = dyads if self.directed else np.sort(dyads[:, :2], axis=1)
-        return ends[:, 0].astype(np.int64) * self.n_nodes + ends[:, 1].astype(np.int64, copy=False)
 
     def align(self, source: Any, name: str | None = None, attribute: str | None = None) -> Floats:
         """A dyadic covariate as a new array in node order: n x n, or n1 x n2 for two modes.
@@ -259,53 +196,6 @@ class Network:
         """A copy without these node attributes."""
         known = [self.attribute(name).name for name in names]
         return replace(self, _node_attributes=self._node_attributes.drop(columns=known))
-
-    def with_ties(self, ties: Ints) -> Self:
-        """The same nodes and covariates, fully observed, with other ties (distinct pairs of positions).
-
-        A third column holds their values of the response.
-        """
-        keys = self.keys(ties)
-        pairs, attributes = as_pairs(np.sort(keys), self.n_nodes), _NO_ATTRIBUTES
-        if ties.shape[1] > 2:
-            values = ties[np.argsort(keys), 2]
-            whole = ((values % 1 == 0) & (np.abs(values) < 2**53)).all()
-            attributes = pd.DataFrame({self.response: values.astype(np.int64) if whole else values})
-        return replace(self, ties=pairs, unobserved=pairs[:0], response=None, _tie_attributes=attributes)
-
-    def with_response(self, name: str | None) -> Self:
-        """The network as a valued model reads it: the edge attribute ``name`` gives each tie a value, and a tie
-        whose value is 0 is no tie. With ``None``, ties are merely present."""
-        if name is None:
-            return self if self.response is None else replace(self, response=None)
-        if not isinstance(name, str):
-            raise DataError(f"response= takes the name of an edge attribute, not a {type(name).__name__}.")
-        attributes = self._tie_attributes if self.n_edges else pd.DataFrame({name: []})
-        values = weights(attributes, name).to_numpy(float, na_value=np.nan)
-        if (unknown := ~np.isfinite(values)).any():
-            raise DataError(
-                f"{name!r} is blank or infinite for the ties {self.described(self.ties[unknown])}. If those dyads "
-                f"were not observed, build the network with weight={name!r}, or list them in missing=."
-            )
-        kept = attributes[values != 0].reset_index(drop=True)
-        return replace(self, ties=self.ties[values != 0], response=name, _tie_attributes=kept)
-
-    def valued(self, ties: Ints | Floats) -> Floats:
-        """Some of the network's ties as rows of tail, head and value. Rows that have a value keep it."""
-        if ties.shape[1] > 2:
-            return ties
-        values = self._tie_attributes.get(self.response, np.ones(self.n_edges))
-        places = np.searchsorted(self.keys(self.ties), self.keys(ties))
-        return np.column_stack([ties, np.asarray(values, float)[places]])
-
-    def described(self, dyads: Ints) -> str:
-        """The first few pairs of positions, by id, for a message."""
-        return listing(f"({a}, {b})" for a, b in self.named(dyads).itertuples(index=False))
-
-    def with_unobserved(self, dyads: Ints) -> Self:
-        """The same network, with these dyads (distinct pairs of positions) as the unobserved ones."""
-        kept = self.ties[~np.isin(self.keys(self.ties), self.keys(dyads))]
-        return replace(self.with_ties(kept), unobserved=self.with_ties(dyads).ties)
 
     def subnetwork(self, ids: Iterable[Any]) -> Self:
         """The network among these nodes, which keep their order, attributes and covariates."""
@@ -399,13 +289,6 @@ class Network:
     def __hash__(self) -> int:
         return hash((self.n_nodes, self.n_edges, self.directed, int(self.ties[:1000].sum())))
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "covariates": dict(self.covariates)}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
-        self.__post_init__()
-
     def _facts(self) -> tuple[str, dict[str, str]]:
         """The kind and size, and the names of what the network carries."""
         facts = ["directed" if self.directed else "undirected", _counted(self.n_nodes, "node")]
@@ -433,6 +316,3 @@ class Network:
 
 def _counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
-_NO_ATTRIBUTES = pd.DataFrame()
