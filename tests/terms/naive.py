@@ -383,3 +383,28 @@ def define_two_mode_terms(own, other):
 define_two_mode_terms("b1", "b2")
 define_two_mode_terms("b2", "b1")
 define("coincidence", lambda G: [G.partners(*pair) for pair in combinations(G.at("b2"), 2)])
+
+
+def alternating(counts, first):
+    """Sets of ``first`` or more among each count, with signs that alternate and weights that fall by 1.7."""
+    return sum((-1 / 1.7) ** (k - first) * comb(n, k) for n in counts for k in range(first, n + 1))
+
+
+def alternating_paths(G, kind):
+    pairs = G.pairs if kind == "OTP" else combinations(G.nodes, 2)
+    return alternating([G.partners(*pair, kind) for pair in pairs], 1)
+
+
+for name, end in {"": "", "In": "i", "Out": "o"}.items():
+    define(f"Alt{name}Stars(1.7)", lambda G, end=end: alternating(G.degrees(end), 2))
+    define(f"{name}TwoStars", lambda G, end=end: sum(comb(d, 2) for d in G.degrees(end)))
+for name, kind in {"": "OTP", "T": "OTP", "C": "ITP", "D": "ISP", "U": "OSP"}.items():
+    define(f"AltKTriangles{name}(1.7)", lambda G, k=kind: alternating([G.partners(*t, k) for t in G.ties], 1))
+    if name != "C":
+        define(f"AltTwoPaths{name}(lambda=1.7)", lambda G, kind=kind: alternating_paths(G, kind))
+define("AltTwoPathsTD(1.7)", lambda G: (alternating_paths(G, "OTP") + alternating_paths(G, "ISP")) / 2)
+define("Sink", lambda G: (G.y.any(axis=0) & ~G.y.any(axis=1)).sum())
+define("Source", lambda G: (G.y.any(axis=1) & ~G.y.any(axis=0)).sum())
+define("Reciprocity", mutual)
+for name in ("Edge", "Arc"):
+    define(name, lambda G: len(G.ties))

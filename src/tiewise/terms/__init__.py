@@ -10,6 +10,7 @@ from tiewise.errors import suggestion
 from tiewise.terms import (  # noqa: F401 (they register)
     actors,
     affiliations,
+    alternating,
     census,
     degrees,
     differences,
@@ -33,6 +34,7 @@ from tiewise.terms.base import TERMS, VALUED
 if TYPE_CHECKING:
     from tiewise.terms.actors import *  # noqa: F403
     from tiewise.terms.affiliations import *  # noqa: F403
+    from tiewise.terms.alternating import *  # noqa: F403
     from tiewise.terms.census import *  # noqa: F403
     from tiewise.terms.degrees import *  # noqa: F403
     from tiewise.terms.differences import *  # noqa: F403

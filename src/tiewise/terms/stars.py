@@ -204,13 +204,13 @@ class gwb2degree(_GeometricDegree, applies_to=BIPARTITE, instead="gwdegree, gwid
     ends = HEAD
 
 
-def _alternating_weights(degrees: Ints, scale: float) -> Floats:
+def alternating_weights(degrees: Ints, scale: float) -> Floats:
     """A node's next tie adds the geometric weight of the degree that it had."""
     steps = geometric_sums(np.arange(degrees.max(initial=0)), 1 - 1 / scale) * [1, 1 / scale / scale]
     return np.vstack([np.zeros(2), steps.cumsum(axis=0)])[degrees]
 
 
-_LAMBDA = Shape("lambda", _alternating_weights, start=2.0, lower=1.0, upper=100.0)
+_LAMBDA = Shape("lambda", alternating_weights, start=2.0, lower=1.0, upper=100.0)
 
 
 class altkstar(Term, applies_to=SYMMETRIC, instead="gwidegree or gwodegree", keywords=["degree", "curved"]):
