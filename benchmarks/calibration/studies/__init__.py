@@ -1,0 +1,1 @@
+"""One file a family. Each has a dict of its studies by name, `STUDIES`."""
