@@ -37,7 +37,7 @@ class Scores:
         return self.replicates["failure"].value_counts()
 
     def by_term(self) -> pd.DataFrame:
-        """``bias`` is in units of the estimates' ``spread``, and ``mc`` is the spread over seeds over the stated one."""
+        """``bias`` is in units of the estimates' ``spread``. ``mc`` is the noise over the stated noise."""
         groups = self.rows.groupby("term", sort=False)
         frame = groups[["truth", "coef", "se"]].mean().assign(spread=groups["coef"].std())
         frame["bias"] = (frame["coef"] - frame["truth"]) / frame["spread"]
