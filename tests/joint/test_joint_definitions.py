@@ -24,18 +24,23 @@ def random_case(directed, n=9):
     return x, y, z, (rng.random((n, n)) < 0.33) * 1.0, rng.normal(size=n)
 
 
-@pytest.mark.parametrize("everybody", [False, True])
+@pytest.mark.parametrize("far", [False, True])
+@pytest.mark.parametrize("kind", ["ragged", "blocks", "everybody"])
 @pytest.mark.parametrize("directed", [False, True])
-def test_statistics_and_slopes(directed, everybody):
+def test_statistics_and_slopes(directed, kind, far):
     x, y, z, members, v = random_case(directed)
-    members = 1 - np.eye(len(z)) if everybody else members
+    members = {"blocks": np.kron(np.eye(3), np.ones((3, 3))), "everybody": 1 - np.eye(9)}.get(kind, members)
     expected = definitions(x, y, z, members, v, directed)
     population = Population.read(
-        network(z, directed, x=x, y=y, v=v), neighborhood=None if everybody else members
+        network(z, directed, x=x, y=y, v=v), neighborhood=None if kind == "everybody" else members
     )
     model = JointModel.of(population, " + ".join(expected.index))
-    np.testing.assert_allclose(model.observed, expected, atol=1e-10)
+    if far:
+        expected = expected[[part.simple for part in model.terms]]
+        model = JointModel.of(population, " + ".join(expected.index))
+    assert model.has_far_pairs == (far and kind != "everybody")
     state = Configuration(model)
+    np.testing.assert_allclose([model.observed, state.statistics], [expected] * 2, atol=1e-10)
 
     def slope(array, *cells):
         ends, kept = [], array.copy()
@@ -44,14 +49,15 @@ def test_statistics_and_slopes(directed, everybody):
                 array[cell] = value
             ends.append(definitions(x, y, z, members, v, directed))
         array[:] = kept
-        return ends[1] - ends[0]
+        return (ends[1] - ends[0])[expected.index]
 
     for variable, values in enumerate((x, y)):
         np.testing.assert_allclose(
             state.unit_rows(variable), [slope(values, i) for i in range(len(z))], atol=1e-10
         )
-    naive = [slope(z, (i, j), (i, j) if directed else (j, i)) for i, j in model.near]
-    np.testing.assert_allclose(state.pair_rows(model.near), naive, atol=1e-10)
+    dyads = np.argwhere(1 - np.eye(9) if directed else 1 - np.tri(9))
+    naive = [slope(z, (i, j), (i, j) if directed else (j, i)) for i, j in dyads]
+    np.testing.assert_allclose(state.pair_rows(dyads), naive, atol=1e-10)
 
 
 def test_every_term_has_a_definition():

@@ -14,11 +14,11 @@ from tiewise.data.network import Network
 from tiewise.data.storage import saved_as
 from tiewise.errors import DataError, FormulaError, NoEstimateError, listing
 from tiewise.estimators import frailty
-from tiewise.estimators.joint.pairs import Pairs
 from tiewise.estimators.screening import screen
 from tiewise.io import as_network
 from tiewise.model.evaluator import Evaluator
 from tiewise.model.model import Coefficients, Model, by_name
+from tiewise.model.pairs import Pairs
 from tiewise.options import check_count
 from tiewise.results.fit import Fit
 from tiewise.results.process import Process

@@ -165,7 +165,7 @@ def pseudo_estimate(model: JointModel, runner: Runner) -> tuple[Regression, Floa
     if not model.terms:
         raise FormulaError("degrees alone leaves the outcome out of the model. Add attribute_y.")
     runner.report("Maximising the pseudo-likelihood")
-    data = Regression(Configuration(model), Regression.pairs_of(model))
+    data = Regression(Configuration(model))
     try:
         basis = data.basis()
         return data, basis, data.maximise(data.start(basis), basis, 1e-6, runner.check)

@@ -13,12 +13,14 @@ from tiewise.errors import DataError, listing
 from tiewise.model.constraints import constrained
 from tiewise.model.evaluator import Evaluator
 from tiewise.model.model import Model
+from tiewise.model.pairs import Pairs
 from tiewise.terms.base import Formula
 from tiewise.terms.joint import JOINT_TERMS
 from tiewise.terms.joint.base import JointTerm, Part
 from tiewise.terms.joint.population import Population
-from tiewise.terms.joint.products import TIES
+from tiewise.terms.joint.products import TIES, no_change
 from tiewise.terms.reading import FormulaLike, as_formula
+from tiewise.terms.statistics import Change, Statistics
 
 # Of pairs that are visited one by one, times the number of terms.
 MOST_PAIR_VALUES = 100_000_000
@@ -91,12 +93,23 @@ class JointModel(Model):
         return 1 + self.net.directed
 
     @cached_property
-    def evaluator(self) -> Evaluator:
-        return Evaluator(self.net, self.blocks)
+    def all_local(self) -> bool:
+        """Whether every tie is local that is not far."""
+        overlaps = self.population.overlaps
+        return bool(overlaps(self.near).all() and (self.has_far_pairs or overlaps(self.net.ties).all()))
+
+    @cached_property
+    def near_evaluator(self) -> Evaluator:
+        """For a graph without the far ties. If the rest are all local, no term needs a view of them."""
+        if not self.all_local:
+            return Evaluator(self.net, self.blocks)
+        nothing = (Statistics(part.bare.names, Change(no_change)) for part in self.terms)
+        blocks = [none if p.mode == "alocal" else p.bare for p, none in zip(self.terms, nothing, strict=True)]
+        return Evaluator(self.net, blocks)
 
     @cached_property
     def observed(self) -> Floats:
-        return self.evaluator.totals(self.net.ties)
+        return Evaluator(self.net, self.blocks).totals(self.net.ties)
 
     @property
     def has_far_pairs(self) -> bool:
@@ -136,6 +149,18 @@ class JointModel(Model):
             raise DataError(f"This model visits {count:,} pairs one by one; its limit is {most:,}. {remedy}")
 
     @cached_property
+    def near_pairs(self) -> Pairs:
+        return self.pairs(self.near)
+
+    def pairs(self, dyads: Ints) -> Pairs:
+        return Pairs(dyads, self.n_sides, self.net.n_nodes)
+
+    @cached_property
+    def near_starts(self) -> Ints:
+        """Where each tail's near pairs begin."""
+        return np.searchsorted(self.near[:, 0], np.arange(self.net.n_nodes + 1))
+
+    @cached_property
     def near_keys(self) -> Ints:
         return self.net.keys(self.near)
 
@@ -155,6 +180,29 @@ class JointModel(Model):
 
     def far_rows(self, values: Floats) -> Floats:
         """A far pair's change statistics are the row of its tail plus that of its head, as (side, unit, term)."""
+        if not self.far_ties_matter:
+            return self._far_rows_at_zero
+        moved = (values[v, :, None] * self.far_slopes[v][:, None] for v in self.population.random)
+        return sum(moved, self._far_rows_at_zero)
+
+    @cached_property
+    def far_slopes(self) -> Floats:
+        """What one more of x or y adds to a unit's far rows, as (variable, side, term)."""
+        units = np.eye(2)[:, :, None].repeat(self.net.n_nodes, axis=2)
+        return np.array([(self._far_rows(ones) - self._far_rows(0 * ones))[:, 0] for ones in units])
+
+    @cached_property
+    def far_ties_matter(self) -> bool:
+        """Whether anything else that is random depends on them."""
+        return self.has_far_pairs and bool(self.far_slopes[self.population.random].any())
+
+    @cached_property
+    def _far_rows_at_zero(self) -> Floats:
+        values = self.population.values.copy()
+        values[self.population.random] = 0
+        return self._far_rows(values)
+
+    def _far_rows(self, values: Floats) -> Floats:
         rows = np.zeros((self.n_sides, self.net.n_nodes, len(self.terms)))
         for k, part in enumerate(self.terms):
             if part.mode != "local" and part.product and part.product.is_additive:

@@ -5,14 +5,14 @@ Numbers for ends are arrays by (side, unit). An undirected network has one side.
 
 import math
 from collections.abc import Callable
-from functools import cache, cached_property
-from typing import Any, NamedTuple
+from functools import cache
+from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 from scipy.special import expit
 
-from tiewise.arrays import Flags, Floats, Ints
+from tiewise.arrays import Flags, Floats
+from tiewise.engine.jit import F64s, F64Table, Routine
 
 MOST_NODES = 256
 
@@ -27,33 +27,13 @@ class Curvature(NamedTuple):
         return np.asarray(self.diagonal[:, None] * columns + self.rest(columns))
 
 
-class Pairs:
-    """Listed pairs, in the order of their tails. Ends are numbered side after side."""
-
-    def __init__(self, dyads: Ints, n_sides: int, n: int) -> None:
-        self.size = n_sides * n
-        self.tails, self.heads = dyads[:, 0].astype(np.intp), dyads[:, 1].astype(np.intp) + (n_sides - 1) * n
-        self._starts = np.searchsorted(self.tails, np.arange(self.size + 1))
-
-    def of(self, ends: Floats) -> Floats:
-        return np.asarray(ends[self.tails] + ends[self.heads])
-
-    def by_end(self, values: Floats) -> Floats:
-        """Each end's sum over its pairs."""
-        return 0.0 + np.bincount(self.tails, values, self.size) + np.bincount(self.heads, values, self.size)
-
-    def columns_by_end(self, values: Floats) -> Floats:
-        return np.asarray(self._incidence @ values)
-
-    @cached_property
-    def _incidence(self) -> Any:
-        ends, count = np.column_stack([self.tails, self.heads]).ravel(), len(self.tails)
-        return sparse.csc_array((np.ones(2 * count), ends, 2 * np.arange(count + 1)), (self.size, count))
-
-    def curvature(self, weights: Floats) -> Curvature:
-        upper = sparse.csr_array((weights, self.heads, self._starts), (self.size, self.size))
-        lower = upper.T
-        return Curvature(self.by_end(weights), lambda columns: upper @ columns + lower @ columns)
+@Routine
+def _chebyshev_basis(points: F64s, scales: F64s, out: F64Table) -> None:
+    for i in range(len(points)):
+        before, value = scales[i] * points[i], scales[i]
+        for k in range(out.shape[1]):
+            out[i, k] = value
+            before, value = value, 2 * points[i] * value - before
 
 
 @cache
@@ -79,10 +59,9 @@ class AllPairs:
         reach, middle = max(float((high - low).max()) / 2, 1e-14), (high + low) / 2
         count = min(math.ceil(28 / math.asinh(math.pi / reach)), MOST_NODES)
         nodes, self._transform = _chebyshev(count)
-        self._basis = np.polynomial.chebyshev.chebvander(
-            np.where(active, ends - middle, 0) / reach, count - 1
-        )
-        self._basis *= active[:, :, None]
+        points, basis = np.where(active, ends - middle, 0) / reach, np.empty((ends.size, count))
+        _chebyshev_basis(points.ravel(), active.ravel() * 1.0, basis)
+        self._basis = basis.reshape(*ends.shape, count)
         self._grid = middle[0] + middle[-1] + reach * (nodes[:, None] + nodes)
         self._own, self._has_own = ends[0] + ends[-1], active[0] & active[-1]
 

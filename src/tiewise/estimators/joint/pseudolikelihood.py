@@ -1,16 +1,15 @@
 """The pseudo-likelihood of a joint model: one regression over units and pairs, with any effects of units."""
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit, gammaln
 
 from tiewise.arrays import Floats
-from tiewise.estimators.joint.pairs import AllPairs, Curvature, Pairs, solve
+from tiewise.estimators.joint.pairs import AllPairs, Curvature, solve
 from tiewise.estimators.logistic import Collinear, Separated, whitening
-from tiewise.model.joint import JointModel
 from tiewise.sampling.joint.configuration import Configuration
 from tiewise.terms.joint.population import Variable
 
@@ -27,7 +26,7 @@ def _logistic(eta: Floats) -> tuple[Floats, Floats, Floats]:
     """The log-normaliser, mean and variance, from one exponential."""
     small = np.exp(-np.abs(eta))
     large = 1 / (1 + small)
-    return np.maximum(eta, 0) - np.log(large), np.where(eta > 0, large, small * large), small * large * large
+    return np.maximum(eta, 0) - np.log(large), np.maximum(small, eta > 0) * large, small * large * large
 
 
 def _conditional(variable: Variable, scaled: Floats, eta: Floats) -> tuple[float, Floats, Floats]:
@@ -56,51 +55,51 @@ class Solution(NamedTuple):
 class Regression:
     """The rows of one configuration. Far pairs enter as all pairs less the near ones."""
 
-    def __init__(self, state: Configuration, near: Pairs, decided: Floats | None = None) -> None:
+    def __init__(self, state: Configuration, decided: Floats | None = None) -> None:
         self.model = model = state.model
-        population, ties, self.near = model.population, state.ties, near
+        population, self.near = model.population, model.near_pairs
         self.units = [
             (population.variables[v], state.values[v].copy(), state.unit_rows(v)) for v in population.random
         ]
-        places, is_near = model.place_among_near(ties)
-        self.rows, self.tied = (
-            state.pair_rows(model.near),
-            np.bincount(places[is_near], minlength=len(model.near)) * 1.0,
-        )
-        self.far_rows = model.far_rows(state.values).reshape(near.size, -1)
-        self.far_ties = Pairs(ties[~is_near & model.has_far_pairs], model.n_sides, model.net.n_nodes)
-        if decided is None:
-            decided = self._decided() if model.has_degrees else np.zeros(near.size)
-        self.decided = decided
+        self.rows, self.tied = state.near_rows(), state.tied.copy()
+        self.far_rows = model.far_rows(state.values).reshape(self.near.size, -1)
+        self.far_degrees, self.near_open = state.far_degrees.ravel(), np.ones(len(self.tied))
+        self.degrees = self.far_degrees + self.near.by_end(self.tied)
+        self.decided = np.zeros(self.near.size)
+        if decided is not None:
+            self._decide(decided, state)
+        elif model.has_degrees:
+            self._find_decided(state)
         self.active = self.decided == 0
-        self.near_open, far_open = (pairs.of(~self.active * 1.0) == 0 for pairs in (near, self.far_ties))
-        self.far_degrees = self.far_ties.by_end(far_open * 1.0)
-        self.degrees = self.far_degrees + near.by_end(self.tied * self.near_open)
 
-    @staticmethod
-    def pairs_of(model: JointModel) -> Pairs:
-        return Pairs(model.near, model.n_sides, model.net.n_nodes)
+    def _decide(self, effects: Floats, state: Configuration) -> None:
+        """Give ends these infinite effects, and leave out their pairs."""
+        if effects.any():
+            self.decided, far = self.decided + effects, self.model.pairs(state.far_ties)
+            self.near_open, far_open = (1.0 * (p.of(np.abs(self.decided)) == 0) for p in (self.near, far))
+            self.far_degrees = far.by_end(far_open)
+            self.degrees = self.far_degrees + self.near.by_end(self.tied * self.near_open)
 
-    def _decided(self) -> Floats:
+    def _find_decided(self, state: Configuration) -> None:
         """The effect of an end that has none of its possible ties is minus infinity, and with all, infinity."""
-        decided, size = np.zeros(self.near.size), DECIDED
+        size = DECIDED
         while True:
-            active = (decided == 0) * 1.0
-            near_open, far_open = (pairs.of(active) == 2 for pairs in (self.near, self.far_ties))
-            degrees = self.near.by_end(self.tied * near_open) + self.far_ties.by_end(far_open * 1.0)
+            active = (self.decided == 0) * 1.0
             others = active.reshape(self.model.n_sides, -1)[::-1]
             most = (
                 (others.sum(axis=1, keepdims=True) - others).ravel()
                 if self.model.has_far_pairs
-                else self.near.by_end(near_open * 1.0)
+                else self.near.by_end(self.near_open)
             )
-            found = active * np.where(degrees == 0, -1, degrees == most)
+            found = active * np.where(self.degrees == 0, -1, self.degrees == most)
             if not found.any():
-                return decided
-            decided, size = decided + size * found, max(size / 20, 2 * LEAST_DECIDED)
+                return
+            self._decide(size * found, state)
+            size = max(size / 20, 2 * LEAST_DECIDED)
 
-    def at(self, coef: Floats, effects: Floats) -> "Point":
-        return Point(self, coef, np.where(self.active, effects, self.decided))
+    def at(self, coef: Floats, effects: Floats, like: "Point | None" = None) -> "Point":
+        """``like`` is a point with the same decided ends, whose sums over far pairs may serve again."""
+        return Point(self, coef, np.where(self.active, effects, self.decided), like)
 
     def basis(self) -> Floats:
         """Coefficients in which the columns are orthonormal. Raises ``Collinear``."""
@@ -177,10 +176,25 @@ class Absorbed(Collinear):
     """The units' effects can stand in for this combination of terms."""
 
 
+class Far:
+    """Sums over the far pairs, whose log-odds are the sum of their ``ends``: all pairs less the near ones."""
+
+    def __init__(self, data: Regression, ends: Floats) -> None:
+        self.ends, sides = ends, data.model.n_sides
+        self._all = AllPairs(ends.reshape(sides, -1), data.active.reshape(sides, -1))
+        normaliser, mean, self.counted_twice = (p * data.near_open for p in _logistic(data.near.of(ends)))
+        self.log_normaliser = self._all.log_normaliser() - normaliser.sum()
+        self.expected_degrees = self._all.expected_degrees() - data.near.by_end(mean)
+
+    @cached_property
+    def curvature_of_all(self) -> Curvature:
+        return self._all.curvature()
+
+
 class Point:
     """The pseudo-likelihood at given coefficients and effects."""
 
-    def __init__(self, data: Regression, coef: Floats, effects: Floats) -> None:
+    def __init__(self, data: Regression, coef: Floats, effects: Floats, like: "Point | None") -> None:
         self.data, self.coef, self.effects = data, coef, effects
         model, near = data.model, data.near
         eta = data.rows @ coef + model.near_offsets
@@ -196,34 +210,21 @@ class Point:
             self._weighted.append((rows, variance))
         self._far_score = np.zeros(near.size)
         if model.has_far_pairs:
-            self._add_far()
-
-    def _add_far(self) -> None:
-        data, model = self.data, self.data.model
-        ends = (
-            np.where(data.active, data.far_rows @ self.coef + self.effects, 0)
-            + model.population.offset_nonoverlap / 2
-        )
-        self._all = AllPairs(ends.reshape(model.n_sides, -1), data.active.reshape(model.n_sides, -1))
-        normaliser, mean, self._counted_twice = (
-            part * data.near_open for part in _logistic(data.near.of(ends))
-        )
-        self.loglik += data.far_degrees @ ends - self._all.log_normaliser() + normaliser.sum()
-        self._far_score = data.far_degrees - self._all.expected_degrees() + data.near.by_end(mean)
-        self.score = self.score + self._far_score @ data.far_rows
+            ends = np.where(data.active, data.far_rows @ coef + effects, 0)
+            ends += model.population.offset_nonoverlap / 2
+            self._far: Far = like._far if like and np.array_equal(like._far.ends, ends) else Far(data, ends)
+            self.loglik += data.far_degrees @ ends - self._far.log_normaliser
+            self._far_score = data.far_degrees - self._far.expected_degrees
+            self.score = self.score + self._far_score @ data.far_rows
 
     def _curvature(self, near_weights: Floats | float) -> Curvature:
         """Over ends: of the far pairs, and of the near ones with these weights."""
-        if not self.data.model.has_far_pairs:
-            return self.data.near.curvature(np.asarray(near_weights))
-        listed, rest = self.data.near.curvature(near_weights - self._counted_twice), self._all_curvature
-        return Curvature(
-            listed.diagonal + rest.diagonal, lambda columns: listed.rest(columns) + rest.rest(columns)
-        )
-
-    @cached_property
-    def _all_curvature(self) -> Curvature:
-        return self._all.curvature()
+        near, has_far_pairs = self.data.near, self.data.model.has_far_pairs
+        weights = np.asarray(near_weights - (self._far.counted_twice if has_far_pairs else 0))
+        if not has_far_pairs:
+            return Curvature(near.by_end(weights), partial(near.across, weights))
+        diagonal, rest = self._far.curvature_of_all
+        return Curvature(near.by_end(weights) + diagonal, lambda x: near.across(weights, x) + rest(x))
 
     @property
     def effect_score(self) -> Floats:
@@ -240,7 +241,7 @@ class Point:
         if data.model.has_far_pairs and data.far_rows.any():
             mixed = self._curvature(0.0).times(data.far_rows)
             information = information + data.far_rows.T @ mixed
-        return np.asarray(information), mixed + data.near.columns_by_end(
+        return np.asarray(information), mixed + data.near.by_end(
             weighted[0]
         ) if data.model.has_degrees else mixed
 

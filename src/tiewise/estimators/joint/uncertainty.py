@@ -24,10 +24,11 @@ class Spread(NamedTuple):
 def godambe(found: Solution, data: Regression, basis: Floats, draws: JointDraws, count: int) -> Spread:
     """The inverse information on both sides of the covariance of the score."""
     effects = np.zeros(data.near.size) if found.effects is None else found.effects.ravel()
-    absorbed = data.at(found.coef, effects).absorbed() if found.effects is not None else None
+    observed = data.at(found.coef, effects)
+    absorbed = observed.absorbed() if found.effects is not None else None
 
     def look(chain: Chain) -> tuple[Floats, Floats]:
-        point = Regression(chain, data.near, data.decided).at(found.coef, effects)
+        point = Regression(chain, data.decided).at(found.coef, effects, observed)
         return point.score - (0 if absorbed is None else point.effect_score @ absorbed), chain.statistics
 
     scores, statistics = map(np.array, zip(*draws.visit(count, look), strict=True))
@@ -39,7 +40,7 @@ def bootstrap(found: Solution, data: Regression, basis: Floats, draws: JointDraw
     effects = np.zeros(data.near.size) if found.effects is None else found.effects.ravel()
 
     def look(chain: Chain) -> tuple[Floats, Floats]:
-        drawn = Regression(chain, data.near)
+        drawn = Regression(chain)
         start = effects + np.log((drawn.degrees + 0.1) / (data.degrees + 0.1)) * (found.effects is not None)
         try:
             coef = drawn.maximise(

@@ -20,7 +20,7 @@ from tiewise.results.fit import Fit
 from tiewise.results.joint.process import Joint
 from tiewise.results.joint.spillover import Intervention
 from tiewise.results.process import Output
-from tiewise.sampling.joint.chains import Chain, pair_sums
+from tiewise.sampling.joint.chains import Chain
 from tiewise.sampling.joint.configuration import Configuration
 from tiewise.sampling.runner import Runner, Seed, seed_sequence
 from tiewise.terms.reading import FormulaLike
@@ -70,9 +70,7 @@ class JointFit(Fit):
     def null_deviance(self) -> float:
         """With every coefficient and effect at zero."""
         model = self.process.model
-        data = Regression(
-            Configuration(model), Regression.pairs_of(model), np.zeros(model.n_sides * model.net.n_nodes)
-        )
+        data = Regression(Configuration(model), np.zeros(model.near_pairs.size))
         return -2 * data.at(np.zeros(len(model.terms)), data.decided).loglik
 
     def simulate(
@@ -162,7 +160,7 @@ class JointFit(Fit):
         model, effects, net = self.process.model, self.process.effects, self.network
         dyads = dyads if net.directed else np.sort(dyads, axis=1)
         eta = state.pair_rows(dyads) @ self.estimate.theta + model.offsets_of(dyads)
-        means = expit(eta if effects is None else eta + pair_sums(effects, dyads))
+        means = expit(eta if effects is None else eta + model.pairs(dyads).of(effects.ravel()))
         if model.population.fix_z_alocal:
             means = np.where(
                 model.population.overlaps(dyads), means, np.isin(net.keys(dyads), net.keys(net.ties))

@@ -6,14 +6,14 @@ from typing import TypeVar
 
 import numpy as np
 
-from tiewise.arrays import Floats, Ints
+from tiewise.arrays import Floats
 from tiewise.data.network import Network
 from tiewise.engine.random import new_stream
 from tiewise.errors import DegeneracyError
 from tiewise.model.evaluator import grown
 from tiewise.model.joint import JointModel
 from tiewise.sampling.joint.configuration import Configuration
-from tiewise.sampling.joint.updates import FAMILIES, Law, draw_far, sweep_pairs, sweep_units
+from tiewise.sampling.joint.updates import FAMILIES, Law, Listed, draw_far, sweep_pairs, sweep_units
 from tiewise.sampling.runner import Runner
 from tiewise.sampling.sample import correlation_times
 from tiewise.sampling.sampler import N_CHAINS
@@ -27,11 +27,6 @@ PAIRS_AT_ONCE = 1 << 18
 NO_TAPER = np.zeros(0)
 
 
-def pair_sums(effects: Floats, dyads: Ints) -> Floats:
-    """The tail's effect plus the head's, from effects by (side, unit)."""
-    return np.asarray(effects[0][dyads[:, 0]] + effects[-1][dyads[:, 1]])
-
-
 class Chain(Configuration):
     """``etas`` holds the linear predictors at which x and y were last drawn."""
 
@@ -41,12 +36,7 @@ class Chain(Configuration):
         super().__init__(model)
         self.law, self.stream, self.etas = law, new_stream(seed), np.zeros_like(self.values)
         self._effects = np.zeros((model.n_sides, model.net.n_nodes)) if effects is None else effects
-        self._offsets = model.near_offsets + pair_sums(self._effects, model.near)
-        self._far = model.net.ties[~model.place_among_near(model.net.ties)[1]]
-        self._far_matters = any(
-            p.mode != "local" and p.product and p.product.is_additive and model.couples(p)
-            for p in model.terms
-        )
+        self._offsets = model.near_offsets + model.near_pairs.of(self._effects.ravel())
 
     def run(self, sweeps: int, runner: Runner, shown: bool = True) -> None:
         """Far ties that nothing else depends on are drawn only at the end, and only if that is ``shown``."""
@@ -54,7 +44,7 @@ class Chain(Configuration):
             for variable in self.model.population.random:
                 self._draw_units(variable)
             self._draw_near(runner)
-            if self.model.has_far_pairs and (self._far_matters or (shown and not left)):
+            if self.model.has_far_pairs and (self.model.far_ties_matter or (shown and not left)):
                 self._draw_far()
             runner.check()
 
@@ -72,8 +62,8 @@ class Chain(Configuration):
         near, done = self.model.near, 0
         while done < len(near):
             piece = slice(done, min(done + PAIRS_AT_ONCE, len(near)))
-            program, coef = self.evaluator.program, self.law.coef
-            done += sweep_pairs(program, self.state, coef, near[piece], self._offsets[piece], self.stream)
+            pairs = near[piece], self._offsets[piece], self.tied[piece]
+            done += sweep_pairs(self.evaluator.program, self.state, self.law.coef, *pairs, self.stream)
             self.state = self.state if done == piece.stop else grown(self.state)
             runner.check()
 
@@ -89,19 +79,16 @@ class Chain(Configuration):
             np.where(abs(ends) < 60, ends, np.sign(ends) * (60 + 15 * np.log(abs(ends) / 60 + 1e-300)))
         )
         order, start = np.argsort(-odds[-1], kind="stable"), self.stream.copy()
-        drawn = np.empty((2 * len(self._far) + model.net.n_nodes, 2), np.int32)
-        while (count := draw_far(odds[0], odds[-1], order, model.net.directed, self.stream, drawn)) > len(
-            drawn
-        ):
+        drawn = np.empty((2 * len(self.far_ties) + model.net.n_nodes, 2), np.int32)
+        given = odds[0], odds[-1], order, Listed(model.near, model.near_starts), model.net.directed
+        while (count := draw_far(*given, self.stream, drawn)) > len(drawn):
             if count > MOST_FAR_TIES:
                 raise DegeneracyError(
                     f"A draw has {count:,} ties between units that do not overlap; the limit is {MOST_FAR_TIES:,}. "
                     "Add edges(mode='alocal') with a low coefficient, or use fix_z_alocal=True."
                 )
             drawn, self.stream[:] = np.empty((count, 2), np.int32), start
-        far = drawn[:count][~model.place_among_near(drawn[:count])[1]]
-        self.toggle(np.concatenate([self._far, far]))
-        self._far = far
+        self.set_far_ties(drawn[:count])
 
     @property
     def network(self) -> Network:

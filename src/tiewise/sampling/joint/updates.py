@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tiewise.engine.graph import OUT, degree, has_tie, neighbours
+from tiewise.engine.graph import OUT, degree, neighbours
 from tiewise.engine.jit import F64s, F64Table, I32Table, I64s, Routine, U64s, inline, int64, outline
 from tiewise.engine.pointers import pointer, shift
 from tiewise.engine.program import Program, State, commit, evaluate, has_room, weigh
@@ -111,25 +111,44 @@ def sweep_units(
 
 @Routine
 def sweep_pairs(
-    program: Program, state: State, coef: F64s, pairs: I32Table, offsets: F64s, stream: U64s
+    program: Program, state: State, coef: F64s, pairs: I32Table, offsets: F64s, ties: F64s, stream: U64s
 ) -> int:
     """Draw each pair's tie given all else. Return how many were done before the graph ran out of room."""
     if not has_room(state):
         return 0
     for k in range(len(pairs)):
-        i, j = int64(pairs[k, 0]), int64(pairs[k, 1])
-        tied = has_tie(pointer(state.graphs), i, j)
+        i, j, tied = int64(pairs[k, 0]), int64(pairs[k, 1]), int64(ties[k])
         evaluate(program, state, i, j, tied)
         if (uniform(stream) * (1 + math.exp(-offsets[k] - weigh(program, state, coef))) < 1) != (tied == 1):
             commit(program, state, i, j, tied)
+            ties[k] = 1 - tied
             if not has_room(state):
                 return k + 1
     return len(pairs)
 
 
+class Listed(NamedTuple):
+    """Pairs in order, and where each tail's begin."""
+
+    pairs: I32Table
+    starts: I64s
+
+
+@inline
+def _is_listed(listed: Listed, i: int, j: int) -> Any:
+    low, count = listed.starts[i], listed.starts[i + 1] - listed.starts[i]
+    while count > 1:
+        half = count >> 1
+        low += half * (listed.pairs[low + half, 1] <= j)
+        count -= half
+    return count > 0 and listed.pairs[low, 1] == j
+
+
 @Routine
-def draw_far(tails: F64s, heads: F64s, order: I64s, directed: bool, stream: U64s, out: I32Table) -> int:
-    """Draw ties whose odds are a tail's times a head's. Write them as far as ``out`` reaches, and count them.
+def draw_far(
+    tails: F64s, heads: F64s, order: I64s, near: Listed, directed: bool, stream: U64s, out: I32Table
+) -> int:
+    """Draw the ties that are not ``near``, at a tail's odds times a head's. Write those that fit, and count all.
 
     Along ``order`` the heads' odds fall, so the last probability bounds the next, and a geometric gap leads to
     the next candidate.
@@ -146,8 +165,9 @@ def draw_far(tails: F64s, heads: F64s, order: I64s, directed: bool, stream: U64s
             j = order[place]
             odds = tails[i] * heads[j]
             if i != j and (odds == bound or uniform(stream) * bound * (1 + odds) < odds * (1 + bound)):
+                tail, head = (i, j) if directed or i < j else (j, i)
                 if count < len(out):
-                    out[count, 0], out[count, 1] = (i, j) if directed or i < j else (j, i)
-                count += 1
+                    out[count, 0], out[count, 1] = tail, head
+                count += not _is_listed(near, tail, head)
             bound = odds
     return count

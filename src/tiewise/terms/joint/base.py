@@ -21,10 +21,12 @@ Local = Annotated[str, one_of("local")]
 class Part(NamedTuple):
     """One statistic: as a function of the ties, and as a ``product`` if it is one.
 
-    It is ``simple`` if a tie between units far apart adds to it at most something for each end.
+    It is ``simple`` if a tie between units far apart adds to it at most something for each end. ``bare`` is
+    the ``block`` for a graph that holds only the ties of its mode.
     """
 
     block: Statistics
+    bare: Statistics
     product: Product | None
     mode: str
     simple: bool
@@ -58,8 +60,8 @@ class JointTerm(
                 found.over < TIES or found.is_additive,
                 mode if found.over >= TIES else "global",
             )
-        block = block if mode == "global" else block.seen_in(population.views[mode])
-        return Part(block, product, mode, simple or mode == "local")
+        seen = block if mode == "global" else block.seen_in(population.views[mode])
+        return Part(seen, block, product, mode, simple or mode == "local")
 
     def __repr__(self) -> str:
         """The term as it was written, which names its coefficient."""

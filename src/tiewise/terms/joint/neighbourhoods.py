@@ -14,7 +14,7 @@ from tiewise.data.frames import as_pandas, is_frame
 from tiewise.data.matrices import as_matrix, is_sparse
 from tiewise.data.network import Network
 from tiewise.data.storage import saved_as
-from tiewise.engine.graph import IN, OUT, degree, has_tie, is_directed, list_shared, neighbours
+from tiewise.engine.graph import IN, OUT, count_shared, degree, has_tie, is_directed, list_shared, neighbours
 from tiewise.engine.jit import Graph, Kernel, Numbers, inline, int64
 from tiewise.engine.pointers import shift
 from tiewise.errors import DataError
@@ -174,8 +174,10 @@ def _is_related(graph: Graph, i: int, j: int, tied: int, data: Numbers, out: Num
 
 
 @inline
-def _is_bridged(graph: Graph, data: Numbers, tail: int, head: int, without: int) -> bool:
-    """Whether a two-path runs through a member of both neighbourhoods, other than ``without``."""
+def _is_bridged(graph: Graph, data: Numbers, tail: int, head: int, without: int, known: int) -> bool:
+    """Whether a two-path runs through a member of both neighbourhoods, other than ``known`` through ``without``."""
+    if count_shared(graph, tail, OUT, head, IN) <= known:
+        return False
     own, side, other = tail, OUT, head
     if degree(graph, tail, OUT) > degree(graph, head, IN):
         own, side, other = head, IN, tail
@@ -190,9 +192,9 @@ def _is_bridged(graph: Graph, data: Numbers, tail: int, head: int, without: int)
 
 @Kernel
 def _transitive(graph: Graph, i: int, j: int, tied: int, data: Numbers, out: Numbers) -> None:
-    total, (middles, count) = 0, list_shared(graph, i, OUT, j, IN)
+    total, (shared, count) = 0, list_shared(graph, i, OUT, j, IN)
     for place in range(count):
-        if _relates(data, i, int64(middles[place])) and _relates(data, j, int64(middles[place])):
+        if _relates(data, i, int64(shared[place])) and _relates(data, j, int64(shared[place])):
             total = 1
             break
     if count == 0 and not is_directed(graph):
@@ -201,10 +203,11 @@ def _transitive(graph: Graph, i: int, j: int, tied: int, data: Numbers, out: Num
     for side in range(2):
         own, middle = (i, j) if side == OUT else (j, i)
         if _relates(data, own, middle):
-            others, count = list_shared(graph, i, side, j, side)
+            if is_directed(graph):
+                shared, count = list_shared(graph, i, side, j, side)
             for place in range(count):
-                other = int64(others[place])
+                other = int64(shared[place])
                 tail, head = (own, other) if side == OUT else (other, own)
-                if _relates(data, other, middle) and not _is_bridged(graph, data, tail, head, middle):
+                if _relates(data, other, middle) and not _is_bridged(graph, data, tail, head, middle, tied):
                     total += 1
     out[0] = total

@@ -1,6 +1,7 @@
 """Statistics that are sums of products of two units' values. Every term that holds an attribute is one."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -36,7 +37,7 @@ class Product:
     centre: float = 0.0
     constant: float = 0.0
 
-    @property
+    @cached_property
     def variables(self) -> list[int]:
         return [factor for factor in (self.a, self.b) if isinstance(factor, int)]
 
