@@ -5,6 +5,8 @@ package alone, and the cache folder is named after a digest of this package.
 """
 
 import hashlib
+import pkgutil
+import secrets
 import sys
 import threading
 from collections.abc import Callable, Iterator
@@ -50,6 +52,13 @@ _INTERNAL = {**_OPTIONS, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 _lock = threading.RLock()
 _common: list["_Lazy"] = []
 _compiled_any = False
+_travelled: dict[str, "_Lazy"] = {}
+_said: set[str] = set()
+_FIRST_RUN = "tiewise is compiling for this machine; later runs start at once."
+_EVERY_RUN = (
+    "tiewise is compiling for this machine, and will in every run, because no cache folder can be written. "
+    "Set NUMBA_CACHE_DIR to one that can."
+)
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -71,6 +80,20 @@ class _Lazy:
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self.function = function
+        self._token = secrets.token_hex(8)
+        self._recipe: tuple[Any, ...] = (function,)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Ours travel by name. A user's travels as its source, and compiles once in each process."""
+        name = self.function.__qualname__
+        if self._is_ours and "<locals>" not in name:
+            return pkgutil.resolve_name, (f"{self.function.__module__}:{name}",)
+        _travelled[self._token] = self
+        return _arrived, (self._token, type(self), *self._recipe)
+
+    @property
+    def _is_ours(self) -> bool:
+        return self.function.__module__.startswith("tiewise.")
 
     def _compile(self, signature: Any, cached: bool) -> Any:
         raise NotImplementedError
@@ -81,19 +104,29 @@ class _Lazy:
             return self.function
         hints = {name: _numba_type(hint) for name, hint in _hints(self.function).items()}
         signature = self._signature(hints)
-        with _lock, _configured():
+        with _lock:
             first_ever = not _compiled_any
             try:
                 # A user's function may read globals that the cache would freeze.
-                result = self._compile(signature, self.function.__module__.startswith("tiewise."))
-            except (RuntimeError, OSError):  # no folder can be written
-                result = self._compile(signature, False)
+                with _configured(_FIRST_RUN if self._is_ours else ""):
+                    result = self._compile(signature, self._is_ours)
+            except (RuntimeError, OSError):
+                with _configured(_EVERY_RUN):
+                    result = self._compile(signature, False)
             if first_ever and _compiled_any and self in _common:
                 _compile_common(self)
         return result
 
     def _signature(self, hints: dict[str, Any]) -> Any:
         return hints.pop("return")(*hints.values())
+
+
+def _arrived(token: str, kind: type[_Lazy], *recipe: Any) -> _Lazy:
+    if token not in _travelled:
+        lazy = kind(*recipe)
+        lazy._token = token
+        _travelled.setdefault(token, lazy)
+    return _travelled[token]
 
 
 class Routine(_Lazy, Generic[P, R]):
@@ -129,10 +162,9 @@ class Kernel(_Lazy):
     @property
     def address(self) -> int:
         """Valid in this process only."""
-        if INTERPRETED:
-            BY_ADDRESS[id(self)] = self.function
-            return id(self)
-        return int(self.compiled.address)
+        address = id(self) if INTERPRETED else int(self.compiled.address)
+        BY_ADDRESS[address] = self
+        return address
 
 
 class Combiner(Kernel):
@@ -141,7 +173,7 @@ class Combiner(Kernel):
     arguments = (Numbers, Numbers, Numbers)
 
 
-BY_ADDRESS: dict[int, Callable[..., None]] = {}
+BY_ADDRESS: dict[int, Kernel] = {}
 L = TypeVar("L", bound=_Lazy)
 
 
@@ -178,21 +210,25 @@ def _cache_folder() -> str:
 
 
 class _Announcer(event.Listener):  # type: ignore[misc]
+    def __init__(self, notice: str) -> None:
+        self.notice = notice
+
     def on_start(self, _: Any) -> None:
         global _compiled_any
-        if not _compiled_any:
+        if self.notice and not _said & {self.notice, _EVERY_RUN}:
             _compiled_any = True
-            print("tiewise is compiling for this machine; later runs start at once.", file=sys.stderr)
+            _said.add(self.notice)
+            print(self.notice, file=sys.stderr)
 
     def on_end(self, _: Any) -> None:
         pass
 
 
 @contextmanager
-def _configured() -> Iterator[None]:
+def _configured(notice: str) -> Iterator[None]:
     theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, _cache_folder()
     try:
-        with event.install_listener("numba:run_pass", _Announcer()):
+        with event.install_listener("numba:run_pass", _Announcer(notice)):
             yield
     finally:
         numba.config.CACHE_DIR = theirs

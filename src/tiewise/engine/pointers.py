@@ -81,4 +81,4 @@ def _call(_: Any, address: Any, arguments: Any) -> Any:
 @_compiled_as(_call)
 def call(address: int, arguments: tuple[Any, ...]) -> None:
     """Call a kernel. Nothing checks the arguments: integers must be 64-bit."""
-    BY_ADDRESS[address](*arguments)
+    BY_ADDRESS[address].function(*arguments)

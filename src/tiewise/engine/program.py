@@ -6,7 +6,18 @@ Statistics live in numbered *slots*. The slots that the steps fill come first, a
 from typing import Any, NamedTuple
 
 from tiewise.engine.graph import has_tie, is_directed, room_wanted, toggle
-from tiewise.engine.jit import F64s, F64Table, I32s, I32Table, I64s, inline, int64, outline
+from tiewise.engine.jit import (
+    BY_ADDRESS,
+    F64s,
+    F64Table,
+    I32s,
+    I32Table,
+    I64s,
+    Kernel,
+    inline,
+    int64,
+    outline,
+)
 from tiewise.engine.pointers import call, pointer, shift
 from tiewise.engine.values import keeps_values, set_trial
 
@@ -32,6 +43,16 @@ class Program(NamedTuple):
     classes: I32s
     n_classes: int
     rows: F64Table
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Addresses mean nothing in another process, so the kernels travel in their place."""
+        return _relinked, ([BY_ADDRESS.get(address) for address in self.steps[ADDRESS::STEP].tolist()], *self)
+
+
+def _relinked(kernels: list[Kernel | None], steps: I64s, *rest: Any) -> Program:
+    steps = steps.copy()
+    steps[ADDRESS::STEP] = [kernel.address if kernel else 0 for kernel in kernels]
+    return Program(steps, *rest)
 
 
 class State(NamedTuple):

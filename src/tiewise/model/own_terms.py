@@ -52,15 +52,21 @@ def untried() -> Iterator[None]:
 class _Argument(NamedTuple):
     label: str
     values: Any
-    read: Callable[..., Any]
+    kind: str
 
 
 class _Own(Term):
-    kernel_for: ClassVar[Callable[..., OwnKernel]]
+    own_function: ClassVar[Callable[..., Any]]
     whole_numbers: ClassVar[set[str]]
     reads_network: ClassVar[bool]
     empty_value: ClassVar[float | Callable[..., float]]
     bounds: ClassVar[tuple[float, float]]
+
+    @classmethod
+    def register(cls) -> None:
+        # Unpickling first builds a bare class, which must not take the place of the real one.
+        if "own_function" in vars(cls):
+            super().register()
 
     def bind(self, net: Network) -> list[Statistics]:
         """One statistic, or one for each value of an argument that is a vector."""
@@ -81,7 +87,7 @@ class _Own(Term):
         return [_argument(net, name, item, name in self.whole_numbers) for item in vector(value) or [None]]
 
     def _block(self, net: Network, arguments: Sequence[_Argument]) -> Statistics:
-        kernel = type(self).kernel_for(*(argument.read for argument in arguments))
+        kernel = _kernel_for(type(self).own_function, *(argument.kind for argument in arguments))
         values, empty = [argument.values for argument in arguments], type(self).empty_value
         return Statistics(
             [".".join([self.name, *(argument.label for argument in arguments)])],
@@ -92,13 +98,18 @@ class _Own(Term):
         )
 
 
+@cache
+def _kernel_for(function: Callable[..., Any], *kinds: str) -> OwnKernel:
+    return OwnKernel(function, kinds)
+
+
 def _argument(net: Network, name: str, value: Any, whole: bool) -> _Argument:
     if whole:
         if not isinstance(value, Real) or value != value // 1:
             raise FormulaError(f"{name}= must be a whole number, not {spell(value)}.")
-        return _Argument(spell(value), int(float(value)), own_kernels.read_whole)
+        return _Argument(spell(value), int(float(value)), "whole")
     if isinstance(value, Real | np.bool_):
-        return _Argument(spell(value), float(value), own_kernels.read_number)
+        return _Argument(spell(value), float(value), "number")
     if not isinstance(value, str | Node):
         raise FormulaError(
             f"{name}= takes numbers, a node attribute or a dyadic covariate, not {spell(value)}."
@@ -107,10 +118,10 @@ def _argument(net: Network, name: str, value: Any, whole: bool) -> _Argument:
         return _dyadic(net, value)
     attr = parse(value) if isinstance(value, str) and value.startswith("~") else value
     try:
-        return _Argument(*number(net, attr), own_kernels.read_vector)
+        return _Argument(*number(net, attr), "vector")
     except FormulaError:
         factor = categories(net, attr)
-        return _Argument(factor.label, factor.codes.astype(float), own_kernels.read_vector)
+        return _Argument(factor.label, factor.codes.astype(float), "vector")
 
 
 def _dyadic(net: Network, given: Any) -> _Argument:
@@ -120,7 +131,7 @@ def _dyadic(net: Network, given: Any) -> _Argument:
         square: Floats = np.zeros((net.n_nodes, net.n_nodes))
         square[: net.bipartite, net.bipartite :] = matrix
         matrix = square + square.T
-    return _Argument(label, matrix, own_kernels.read_matrix)
+    return _Argument(label, matrix, "matrix")
 
 
 def _try_out(net: Network, blocks: Sequence[Statistics]) -> None:
@@ -242,7 +253,7 @@ def define_term(  # type: ignore[misc]
             for p in parameters
             if p.default is not p.empty
         },
-        "kernel_for": cache(lambda *readers: OwnKernel(function, readers)),
+        "own_function": function,
         "whole_numbers": {p.name for p in parameters if p.annotation in (int, "int")},
         "reads_network": _reads_first_argument(function),
         "empty_value": empty,

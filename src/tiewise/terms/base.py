@@ -93,10 +93,10 @@ class Term(_Interacting):
             setattr(cls, option, value)
         dataclass(frozen=True, eq=False, repr=False)(cls)
         if not cls.name.startswith("_"):
-            cls._register()
+            cls.register()
 
     @classmethod
-    def _register(cls) -> None:
+    def register(cls) -> None:
         """A user's term may replace an earlier one of theirs, as when a notebook's cell runs again."""
         for name in (cls.name, *cls.aliases):
             if not cls.is_built_in() and name in cls.vocabulary and cls.vocabulary[name].is_built_in():

@@ -8,6 +8,7 @@ import math
 import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, wraps
+from types import FunctionType
 from typing import Any, NamedTuple, cast
 
 import numba
@@ -159,6 +160,9 @@ def read_matrix(start: Numbers, n: int) -> Any:
     return as_array(start, (n, n))
 
 
+_READERS = {"whole": read_whole, "number": read_number, "vector": read_vector, "matrix": read_matrix}
+
+
 def packed(arguments: Sequence[Any]) -> np.ndarray:
     """The kernel's data: where each argument starts, and then their values."""
     starts = np.cumsum([len(arguments), *map(np.size, arguments)])[:-1]
@@ -178,14 +182,22 @@ def _with_argument(earlier: Callable[..., Any], place: int, read: Callable[..., 
     return arguments
 
 
+def _as_it_stands(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A copy that keeps today's globals, as compiling does, so that a worker compiles the same function later."""
+    return FunctionType(
+        function.__code__, {**function.__globals__}, None, function.__defaults__, function.__closure__
+    )
+
+
 class OwnKernel(Kernel):
     """Calls ``change(rest, i, j, *arguments)``, and gives NaN where that raises. It is never cached on disk."""
 
-    def __init__(self, change: Callable[..., Any], readers: Sequence[Callable[..., Any]]) -> None:
+    def __init__(self, change: Callable[..., Any], kinds: Sequence[str]) -> None:
+        change = _as_it_stands(change)
         compiled = numba.njit(boundscheck=True, **_INLINED)(change)
         arguments: Callable[..., Any] = _no_arguments
-        for place, read in enumerate(readers):
-            arguments = _with_argument(arguments, place, read)
+        for place, kind in enumerate(kinds):
+            arguments = _with_argument(arguments, place, _READERS[kind])
 
         def kernel(graph: Graph, i: int, j: int, tied: int, data: Numbers, out: Numbers) -> None:
             first = Rest(graph, i if tied else -1, j if tied else -1), i, j
@@ -196,6 +208,11 @@ class OwnKernel(Kernel):
                 out[0] = math.nan
 
         super().__init__(kernel)
+        self._recipe = change, kinds
+
+    @property
+    def _is_ours(self) -> bool:
+        return False
 
     @cached_property
     def compiled(self) -> Any:
