@@ -3,7 +3,9 @@
 import importlib
 import sys
 import warnings
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from types import FrameType, ModuleType
 from typing import Any, get_args
 from unicodedata import normalize
@@ -20,8 +22,25 @@ class DataWarning(UserWarning):
     """The data were read, under an assumption that the user should know of."""
 
 
+_held: ContextVar[list[str] | None] = ContextVar("held", default=None)
+
+
+@contextmanager
+def held_warnings() -> Iterator[list[str]]:
+    """Collect this thread's warnings instead of issuing them."""
+    messages: list[str] = []
+    token = _held.set(messages)
+    try:
+        yield messages
+    finally:
+        _held.reset(token)
+
+
 def warn(message: str) -> None:
     """Issue a :class:`DataWarning` that points at the user's own line."""
+    if (held := _held.get()) is not None:
+        held.append(message)
+        return
     frame: FrameType | None = sys._getframe()
     level = 1
     while frame is not None and frame.f_globals.get("__name__", "").startswith("tiewise."):

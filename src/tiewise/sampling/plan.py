@@ -12,6 +12,7 @@ from tiewise.engine.proposals import Proposal, build_alias
 from tiewise.model.dyads import all_dyads
 from tiewise.model.evaluator import Evaluator, approximable, rows_by_cell
 from tiewise.model.space import Space
+from tiewise.sampling.cluster import Constant
 from tiewise.terms.statistics import Statistics, joined
 
 # Stands in for an infinite coefficient, so that a change of zero still adds zero.
@@ -20,7 +21,7 @@ VETO = 1e100
 UNIFORM_SHARE = 0.03
 
 
-class Plan:
+class Plan(Constant):
     """The part that does not depend on the coefficients: the program, and where the free dyads are."""
 
     def __init__(self, space: Space, blocks: Sequence[Statistics]) -> None:

@@ -1,18 +1,19 @@
-"""Run independent tasks side by side, show progress, and stop promptly on Ctrl-C."""
+"""Run independent tasks side by side, on threads or on a cluster; show progress; stop promptly on Ctrl-C."""
 
+import math
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
-from functools import cache
+from functools import partial
 from typing import Any, Self, TypeVar
 
 import joblib
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from tiewise.errors import DataError
+from tiewise.sampling import cluster
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -20,6 +21,8 @@ Seed = int | np.random.Generator | np.random.SeedSequence | None
 
 QUIET_SECONDS = 2.0
 SECONDS_BETWEEN_LOG_LINES = 10.0
+# Shorter tasks are not worth waking a thread for, or sending to another process.
+SECONDS_TO_WAKE, SECONDS_TO_SEND = 3e-4, 0.02
 
 
 def seed_sequence(seed: Seed) -> np.random.SeedSequence:
@@ -33,13 +36,16 @@ def seed_sequence(seed: Seed) -> np.random.SeedSequence:
     return np.random.SeedSequence(int(seed))
 
 
-@cache
-def _thread_pools() -> ThreadpoolController:
-    return ThreadpoolController()
+def _with_state(task: Callable[[T], R], chain: T) -> tuple[R, dict[str, Any]]:
+    return task(chain), vars(chain)
 
 
-class Runner:
+class Runner(cluster.Constant):
     """The threads and the progress line of one call, as a context manager. Quick calls print nothing.
+
+    :meth:`map` runs tasks on threads. :meth:`spread`, :meth:`advance` and :meth:`jobs` use the cluster too, if the
+    user has chosen one through joblib. Their tasks may be closures, but act there on copies of all that they hold:
+    one that writes to something shared must hold a ``threading.Lock``, which keeps it on this machine.
 
     Attributes
     ----------
@@ -50,6 +56,9 @@ class Runner:
     def __init__(self, n_jobs: int | None = None, progress: bool = False) -> None:
         if n_jobs is not None and (not isinstance(n_jobs, int | np.integer) or n_jobs == 0):
             raise DataError(f"n_jobs= takes a number of cores, or -1 for all of them, not {n_jobs!r}.")
+        self._abandoned = cluster.abandoned.get()
+        n_jobs = self._n_jobs = 1 if self._abandoned else n_jobs
+        self._has_cluster = n_jobs != 1 and cluster.is_chosen()
         self.n_threads = n_jobs if n_jobs and n_jobs > 0 else max(1, joblib.cpu_count() + 1 + (n_jobs or -1))
         self._pool = ThreadPoolExecutor(self.n_threads, "tiewise")
         self._stopped = threading.Event()
@@ -59,9 +68,11 @@ class Runner:
         self._status = ""
         self.reached: Any = None
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Runner, (1,)
+
     def __enter__(self) -> Self:
-        # BLAS's idle threads spin on the cores that the chains need, and its sums vary with their number.
-        self._blas = _thread_pools().limit(limits=1, user_api="blas")
+        self._blas = cluster.single_threaded_blas()
         return self
 
     def __exit__(self, _: object, stop: BaseException | None, __: object) -> None:
@@ -82,13 +93,36 @@ class Runner:
             self.check()
         return [future.result() for future in futures]
 
+    def spread(self, task: Callable[[T], R], items: Iterable[T], seconds: float = math.inf) -> list[R]:
+        """The results in order, of tasks that return all they make. ``seconds`` is a rough guess for one task."""
+        items = list(items)
+        results = self._sent(task, items) if seconds >= SECONDS_TO_SEND else None
+        return self.map(task, items, seconds < SECONDS_TO_WAKE) if results is None else results
+
+    def advance(self, task: Callable[[T], R], chains: Sequence[T], seconds: float = math.inf) -> list[R]:
+        """The same, for tasks that also change the object that they are given."""
+        outcomes = self.spread(partial(_with_state, task), chains, seconds)
+        for chain, (_, state) in zip(chains, outcomes, strict=True):
+            vars(chain).update(state)
+        return [result for result, _ in outcomes]
+
+    def jobs(self, task: Callable[[T], R], items: Sequence[T]) -> list[R]:
+        """The same, for tasks such as whole fits that use the cores themselves. One machine takes them in turn."""
+        results = self._sent(task, items)
+        return [task(item) for item in items] if results is None else results
+
+    def _sent(self, task: Callable[[T], R], items: Sequence[T]) -> list[R] | None:
+        if not self._has_cluster or not items or threading.current_thread() is not self._owner:
+            return None
+        return cluster.run(task, items, self._n_jobs, self.check)
+
     def report(self, status: str) -> None:
         self._status = status
         self.check()
 
     def check(self) -> None:
         """Tasks call this several times a second."""
-        if self._stopped.is_set():
+        if self._stopped.is_set() or (self._abandoned and self._abandoned()):
             raise KeyboardInterrupt
         if (
             self._status
