@@ -44,7 +44,7 @@ def estimate(problem: Problem, precision: float, seed: np.random.SeedSequence, r
         runner.report(f"Contrastive divergence: iteration {iteration + 1}")
         linear = model.at(theta)
         bursts = Bursts(model.space, linear.blocks, linear.coef, steps)
-        drifts = np.vstack(runner.map(partial(bursts.drifts, net.ties, count), seed.spawn(N_CHAINS)))
+        drifts = np.vstack(runner.spread(partial(bursts.drifts, net.ties, count), seed.spawn(N_CHAINS)))
         drifts = drifts @ linear.jacobian[:, free]
         basis = np.sqrt(2) * shapes.basis(drifts, 1 / len(drifts), theta)
         step = -drifts.mean(axis=0) @ basis
@@ -78,12 +78,14 @@ def _sandwich(
     local = not networks or has_drifted(np.array([*map(counter.totals, networks)]), counter.totals(net.ties))
     if local:
         longer = Bursts(space, linear.blocks, linear.coef, NEARBY * steps)
-        networks = runner.map(lambda own: longer.network(net.ties, own), seed.spawn(N_DRAWS))
+        networks = runner.spread(lambda own: longer.network(net.ties, own), seed.spawn(N_DRAWS))
     bursts, tasks = (
         Bursts(space, linear.blocks, linear.coef, steps),
         zip(networks, seed.spawn(N_DRAWS), strict=True),
     )
-    drifts = np.array(runner.map(lambda task: bursts.drifts(task[0], BURSTS_PER_SIMULATION, task[1]), tasks))
+    drifts = np.array(
+        runner.spread(lambda task: bursts.drifts(task[0], BURSTS_PER_SIMULATION, task[1]), tasks)
+    )
     drifts = drifts @ linear.jacobian[:, problem.free] @ basis
     squares, sums = np.einsum("nbi,nbj->ij", drifts, drifts), drifts.sum(axis=1)
     bread = basis @ np.linalg.pinv(squares / (2 * N_DRAWS * BURSTS_PER_SIMULATION))

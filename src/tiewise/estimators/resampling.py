@@ -91,7 +91,8 @@ def bootstrap(
         return _refit(steps, weights)
 
     runner.report(f"Temporal bootstrap: {len(resamples):,} refits")
-    moves = np.array(runner.map(refit, resamples, brief=len(problem.design.rows) < 20_000))[which.ravel()]
+    seconds = math.inf if len(problem.design.rows) >= 20_000 else 0
+    moves = np.array(runner.spread(refit, resamples, seconds))[which.ravel()]
     usable = theta[problem.free] + moves[np.isfinite(moves).all(axis=1)] @ basis.T
     cov = np.full_like(found.cov, np.nan)
     if len(usable) > 1 and size > 1:

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from functools import partial
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -104,16 +105,12 @@ def hope(
     dyads, fold = _folds(first, folds, by, np.random.default_rng(fold_seed))
     tied = np.isin(net.keys(dyads), net.keys(net.ties))
     found = {name: np.empty(len(dyads)) for name in models}
+    tasks = [
+        _Fold(name, fit, k, dyads[fold == k], seeds[k]) for name, fit in models.items() for k in range(folds)
+    ]
     with Runner(n_jobs, progress) as runner:
-        for name, fit in models.items():
-            for k, own_seed in enumerate(seeds):
-                runner.report(f"{name}: fold {k + 1} of {folds}")
-                try:
-                    found[name][fold == k] = _predicted(fit, dyads[fold == k], nsim, own_seed, runner)
-                except EstimationError as error:
-                    raise EstimationError(
-                        f"{name} could not be fitted without fold {k + 1}. More folds hide less each.\n{error}"
-                    ) from None
+        for task, p in zip(tasks, runner.jobs(partial(_held_out, nsim, folds, runner), tasks), strict=True):
+            found[task.name][fold == task.number] = p
     frame = _scores(found, tied, fold, dyads).assign(formula=[fit.formula for fit in models.values()])
     shown = pd.concat(
         [net.named(dyads).assign(fold=fold + 1, tie=tied.astype(int)), pd.DataFrame(found)], axis=1
@@ -149,6 +146,24 @@ def _folds(fit: Record, folds: int, by: Scheme, rng: np.random.Generator) -> tup
     if folds > units.max() + 1:
         raise DataError(f"There are only {units.max() + 1} {by} to deal into {folds} folds.")
     return dyads, (rng.permutation(units.max() + 1) % folds)[units]
+
+
+class _Fold(NamedTuple):
+    name: str
+    fit: Record
+    number: int
+    hidden: Ints
+    seed: np.random.SeedSequence
+
+
+def _held_out(nsim: int, folds: int, runner: Runner, fold: _Fold) -> Floats:
+    runner.report(f"{fold.name}: fold {fold.number + 1} of {folds}")
+    try:
+        return _predicted(fold.fit, fold.hidden, nsim, fold.seed, runner)
+    except EstimationError as error:
+        raise EstimationError(
+            f"{fold.name} could not be fitted without fold {fold.number + 1}. More folds hide less each.\n{error}"
+        ) from None
 
 
 def _predicted(fit: Record, hidden: Ints, nsim: int, seed: np.random.SeedSequence, runner: Runner) -> Floats:

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -14,6 +15,8 @@ from tiewise.model.evaluator import grown, padded
 from tiewise.sampling.moves import Move
 from tiewise.sampling.plan import Plan
 from tiewise.sampling.sample import Sample
+
+R = TypeVar("R")
 
 SECONDS_PER_CALL = 0.02
 
@@ -51,6 +54,14 @@ class TooSlow(Stuck):
     def __init__(self, sample: Sample) -> None:
         super().__init__(sample.mean)
         self.sample = sample
+
+
+def attempt(task: Callable[..., R], *arguments: Any) -> R | ChainTrouble:
+    """Every chain runs to its own end, so that what follows a failure does not depend on the threads."""
+    try:
+        return task(*arguments)
+    except ChainTrouble as trouble:
+        return trouble
 
 
 class Chain:

@@ -18,7 +18,7 @@ from tiewise.model.dyads import all_dyads, random_dyads
 from tiewise.model.evaluator import Evaluator, grown
 from tiewise.sampling import growing
 from tiewise.sampling.growing import Rules, Scratch
-from tiewise.sampling.runner import Runner
+from tiewise.sampling.runner import SECONDS_TO_WAKE, Runner
 from tiewise.sampling.sampler import MOST_TIES
 from tiewise.terms.ceilings import Ceiling
 from tiewise.terms.ordered import OrderedKernel
@@ -100,7 +100,7 @@ class Grower:
         look: Callable[[Draw], R],
     ) -> list[R]:
         """What ``look`` makes of each draw. Several threads call it at once. Raises ``Exploded``."""
-        failures: list[Exception] = []
+        failures: list[Exception] = []  # only to spare the other threads their draws
 
         def run(batch: tuple[Ints, np.random.SeedSequence]) -> list[R]:
             worker, rng = _Worker(self, rules, runner), np.random.default_rng(batch[1])
@@ -108,12 +108,11 @@ class Grower:
                 return [look(worker.draw(rng)) for _ in batch[0] if not failures]
             except Exploded as failure:
                 failures.append(failure)
-                return []
+                raise
 
         shares = np.array_split(np.arange(count), min(count, N_BATCHES))
-        batches = runner.map(run, zip(shares, seed.spawn(len(shares)), strict=True))
-        if failures:
-            raise failures[0]
+        seconds = max(len(shares[0]) * (self.net.n_nodes + self.net.n_edges) * 2e-6, SECONDS_TO_WAKE)
+        batches = runner.spread(run, zip(shares, seed.spawn(len(shares)), strict=True), seconds)
         return [result for batch in batches for result in batch]
 
     def order(self, rng: np.random.Generator) -> Ints:

@@ -3,18 +3,19 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import TypeVar, cast
+from operator import methodcaller
+from typing import Any, TypeVar
 
 import numpy as np
 
 from tiewise.arrays import Floats, Ints
 from tiewise.model.evaluator import Evaluator
 from tiewise.model.pooled import PooledSpace, columns_of
-from tiewise.sampling.chain import ChainTrouble
+from tiewise.sampling.chain import ChainTrouble, attempt
 from tiewise.sampling.pieces import Piece, is_open, pieces_of
-from tiewise.sampling.runner import Runner
+from tiewise.sampling.runner import SECONDS_TO_WAKE, Runner
 from tiewise.sampling.sample import correlation_times
-from tiewise.sampling.sampler import MOST_TIES, N_CHAINS, Sampler, ties_allowed
+from tiewise.sampling.sampler import MOST_TIES, N_CHAINS, SECONDS_PER_PROPOSAL, Sampler, ties_allowed
 from tiewise.sampling.simulation import Simulation
 from tiewise.terms.statistics import Statistics
 from tiewise.terms.summed import shares
@@ -79,7 +80,7 @@ class PooledSampler(Sampler, serves=PooledSpace):
         if blocks != self._blocks:
             self._bind(blocks)
         steps = math.ceil(3 * self.correlation_time) if burnin is None else burnin
-        self._deal(steps, lambda k, own: self._samplers[k].aim(self._own[k], coef[self._columns[k]], own))
+        self._deal(steps, lambda k, own: methodcaller("aim", self._own[k], coef[self._columns[k]], own))
 
     def _bind(self, blocks: Sequence[Statistics]) -> None:
         """The pool's statistics are the observed ones, plus how far each piece has moved from where it began."""
@@ -97,29 +98,27 @@ class PooledSampler(Sampler, serves=PooledSpace):
             totals[..., self._columns[k]] += own - self._origins[k]
         return totals
 
-    def _deal(self, steps: int, task: Callable[[int, int], R]) -> dict[int, R]:
-        """Run a task on each piece, with its share of the steps."""
-        dues, count = np.ceil(steps * self._times / self._times.sum()), len(self._pieces)
-
-        def attempt(k: int) -> R | ChainTrouble:
-            try:
-                return task(k, int(dues[k]))
-            except ChainTrouble as trouble:
-                return trouble
-
-        if count < N_CHAINS * self.runner.n_threads:
-            outcomes = [*map(attempt, range(count))]
+    def _deal(
+        self, steps: int, order: Callable[[int, int], Callable[[Sampler], Any]], draws: int = 1
+    ) -> dict[int, Any]:
+        """Call on each piece's sampler the ``order`` for its number and its share of the steps."""
+        dues = np.ceil(steps * self._times / self._times.sum())
+        turns = [(sampler, order(k, int(dues[k]))) for k, sampler in enumerate(self._samplers)]
+        if len(turns) < (count := N_CHAINS * self.runner.n_threads):
+            done = [_taken(turns)]
         else:
-            batches = np.array_split(np.arange(count), N_CHAINS * self.runner.n_threads)
-            done = self.runner.map(lambda batch: [*map(attempt, batch.tolist())], batches)
-            outcomes = [outcome for batch in done for outcome in batch]
+            batches = [[turns[k] for k in batch] for batch in np.array_split(np.arange(len(turns)), count)]
+            seconds = draws * steps * self.n_chains * SECONDS_PER_PROPOSAL / count
+            done = self.runner.spread(_taken, batches, max(seconds, SECONDS_TO_WAKE))
+        self._samplers = [sampler for batch in done for sampler, _ in batch]
+        outcomes = [outcome for batch in done for _, outcome in batch]
         for k, outcome in enumerate(outcomes):
             if isinstance(outcome, ChainTrouble):
                 raise type(outcome)(self._summed({k: outcome.statistics}, ()))
-        return dict(enumerate(cast(list[R], outcomes)))
+        return dict(enumerate(outcomes))
 
     def _burn(self, steps: int) -> None:
-        self._deal(steps, lambda k, own: self._samplers[k]._burn(own))
+        self._deal(steps, lambda k, own: methodcaller("_burn", own))
 
     @property
     def _n_ties(self) -> int:
@@ -130,7 +129,7 @@ class PooledSampler(Sampler, serves=PooledSpace):
         return self._summed(dict(enumerate(s.statistics for s in self._samplers)), (self.n_chains,))
 
     def draw(self, count: int, interval: int) -> Floats:
-        draws = self._deal(interval, lambda k, own: self._samplers[k].draw(count, own))
+        draws = self._deal(interval, lambda k, own: methodcaller("draw", count, own), count)
         if len(draws) <= MOST_BALANCED and count * self.n_chains >= LEAST_TO_BALANCE:
             slowest = [correlation_times(own[:, :LONGEST_LOOK]).max(initial=0.25) for own in draws.values()]
             self._balanced = self._times * np.sqrt(np.clip(slowest, 1, 16))
@@ -145,18 +144,23 @@ class PooledSampler(Sampler, serves=PooledSpace):
                 seen[chain].append(look(self._united([own[chain][draw] for own in drawn.values()])))
 
         for length in np.diff([*range(0, count, at_once), count]).tolist():
-            drawn = self._deal(interval, partial(self._ties_drawn, length))
+            drawn = self._deal(interval, partial(_ties_drawn, length), length)
             self.runner.map(partial(of_chain, drawn, length), range(self.n_chains))
         return seen
-
-    def _ties_drawn(self, count: int, k: int, interval: int) -> list[list[Ints]]:
-        return self._samplers[k].observe(count, interval, lambda ties: ties)
 
     def _united(self, drawn: Sequence[Ints]) -> Ints:
         ties = [part.ties for part in self.space.net.parts]
         for piece, own in zip(self._pieces, drawn, strict=True):
             ties[piece.part] = piece.merged(ties[piece.part], own)
         return self.space.net.united(ties)
+
+
+def _taken(turns: Sequence[tuple[Sampler, Callable[[Sampler], R]]]) -> list[tuple[Sampler, R | ChainTrouble]]:
+    return [(sampler, attempt(order, sampler)) for sampler, order in turns]
+
+
+def _ties_drawn(count: int, k: int, interval: int) -> Callable[[Sampler], list[list[Ints]]]:
+    return methodcaller("observe", count, interval, lambda ties: ties)
 
 
 class PooledSimulation(Simulation, serves=PooledSpace):

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import TypeVar, cast
 
 import numpy as np
@@ -12,7 +13,7 @@ from tiewise.engine.proposals import BY_ODDS, N_GUESSES
 from tiewise.engine.walker import TUNING
 from tiewise.model.space import Space
 from tiewise.model.special import Specialised
-from tiewise.sampling.chain import Chain, ChainTrouble, OutOfBounds, Stuck, TooSlow
+from tiewise.sampling.chain import Chain, ChainTrouble, OutOfBounds, Stuck, TooSlow, attempt
 from tiewise.sampling.moves import Move, choose_move, useful_guesses
 from tiewise.sampling.plan import Plan
 from tiewise.sampling.runner import Runner
@@ -33,8 +34,8 @@ LEAST_SHARE = 0.15
 # A given interval is kept until the draws would crowd the memory.
 MOST_UNTHINNED = 200_000
 MOST_PENALTY = 40.0
-# Fewer proposals than this take less time than waking a thread.
-BRIEF = 3000
+# Roughly, for the runner to judge what is worth a thread or a cluster.
+SECONDS_PER_PROPOSAL = 1e-7
 # However slow the chains, limited effort does not settle for a smaller effective size.
 LEAST_USABLE = 16
 
@@ -156,9 +157,11 @@ class Sampler(Specialised):
     def _n_ties(self) -> int:
         return sum(chain.n_free_ties for chain in self.chains) // len(self.chains)
 
-    def _each(self, task: Callable[[Chain], R], steps: int) -> list[R]:
+    def _each(self, task: Callable[[Move, Chain], R], steps: float) -> list[R]:
+        """``task`` may be copied to another process, so it should not hold the sampler."""
         while True:
-            outcomes = self.runner.map(lambda chain: _attempt(task, chain), self.chains, brief=steps < BRIEF)
+            own = partial(attempt, task, self._move)
+            outcomes = self.runner.advance(own, self.chains, steps * SECONDS_PER_PROPOSAL)
             troubles = [outcome for outcome in outcomes if isinstance(outcome, ChainTrouble)]
             if not troubles:
                 return cast(list[R], outcomes)
@@ -171,20 +174,22 @@ class Sampler(Specialised):
         """Statistics as (chain, draw, statistic)."""
         check = self.runner.check
         return np.stack(
-            self._each(lambda chain: chain.advance(self._move, count, interval, check), count * interval)
+            self._each(lambda move, chain: chain.advance(move, count, interval, check), count * interval)
         )
 
     def observe(self, count: int, interval: int, look: Callable[[Ints], R]) -> list[list[R]]:
-        """For each chain, what ``look`` makes of the ties of ``count`` draws. It runs in the chain's thread."""
+        """For each chain, what ``look`` makes of the ties of ``count`` draws. It runs in the chain's task."""
+        check = self.runner.check
 
-        def task(chain: Chain) -> list[R]:
+        def task(move: Move, chain: Chain) -> list[R]:
             seen = []
             for _ in range(count):
-                chain.advance(self._move, 1, interval, self.runner.check)
+                chain.advance(move, 1, interval, check)
                 seen.append(look(chain.ties()))
             return seen
 
-        return self._each(task, BRIEF)
+        # A look is taken to cost as much as ten thousand proposals.
+        return self._each(task, count * (interval + 10_000))
 
     def sample(self, size: float, earlier: Sample | None = None, least_draws: int = 0) -> Sample:
         """Draw, or add to an ``earlier`` sample, until the slowest statistic's effective size is ``size``."""
@@ -215,11 +220,3 @@ class Sampler(Specialised):
             may_thin = self.interval is None or len(sample.flat) > max(MOST_UNTHINNED, 2 * least_draws)
             if may_thin and sample.slowest > 3 * DRAWS_PER_CORRELATION_TIME:
                 draws, interval = draws[:, 1 - draws.shape[1] % 2 :: 2], 2 * interval
-
-
-def _attempt(task: Callable[[Chain], R], chain: Chain) -> R | ChainTrouble:
-    """Every chain runs to its own end, so that what follows a failure does not depend on the threads."""
-    try:
-        return task(chain)
-    except ChainTrouble as trouble:
-        return trouble

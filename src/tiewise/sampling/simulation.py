@@ -60,11 +60,11 @@ class Simulation(Specialised):
             return np.concatenate(sampler.draw(math.ceil(count / N_CHAINS), interval))[:count]
 
     def observe(self, count: int, look: Callable[[Ints], R]) -> list[R]:
-        """What ``look`` makes of each draw's ties. Several threads call it at once."""
+        """What ``look`` makes of each draw's ties. It runs as the runner's tasks do, several at once."""
         if self.is_direct:
             draw = self._direct_drawer()
             batches = np.array_split(np.array(self.seed.spawn(count), object), min(count, 4 * N_CHAINS))
-            seen = self.runner.map(lambda seeds: [look(draw(seed)) for seed in seeds], batches)
+            seen = self.runner.spread(lambda seeds: [look(draw(seed)) for seed in seeds], batches)
         else:
             with self._chains() as (sampler, interval):
                 seen = sampler.observe(math.ceil(count / N_CHAINS), interval, look)

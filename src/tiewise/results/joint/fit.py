@@ -1,5 +1,6 @@
 """The result of fitting a joint model: a fit that also knows of outcomes and of units' effects."""
 
+import threading
 from collections.abc import Iterable
 from dataclasses import dataclass
 from numbers import Real
@@ -137,9 +138,15 @@ class JointFit(Fit):
         else:
             with Runner(n_jobs, progress) as runner:
                 draws = self.process.draws(theta, seed_sequence(seed), runner, None, None)
-                sums: dict[Chain, Any] = {chain: 0 * means(chain) for chain in draws.chains}
-                draws.visit(nsim, lambda chain: sums.update({chain: sums[chain] + means(chain)}))
-            found = np.sum([*sums.values()], axis=0) / nsim
+                sums, lock = [0 * means(chain) for chain in draws.chains], threading.Lock()
+
+                def add(chain: Chain) -> None:
+                    own = means(chain)
+                    with lock:
+                        sums[chain.number] += own
+
+                draws.visit(nsim, add)
+            found = np.sum(sums, axis=0) / nsim
         if chosen is not None:
             return self.network.named(chosen).assign(p=found)
         observed = self.network.attribute(str(population.variables[variable].column)).to_numpy()

@@ -14,7 +14,7 @@ from tiewise.model.evaluator import grown
 from tiewise.model.joint import JointModel
 from tiewise.sampling.joint.configuration import Configuration
 from tiewise.sampling.joint.updates import FAMILIES, Law, Listed, draw_far, sweep_pairs, sweep_units
-from tiewise.sampling.runner import Runner
+from tiewise.sampling.runner import SECONDS_TO_WAKE, Runner
 from tiewise.sampling.sample import correlation_times
 from tiewise.sampling.sampler import N_CHAINS
 
@@ -31,9 +31,15 @@ class Chain(Configuration):
     """``etas`` holds the linear predictors at which x and y were last drawn."""
 
     def __init__(
-        self, model: JointModel, law: Law, effects: Floats | None, seed: np.random.SeedSequence
+        self,
+        model: JointModel,
+        law: Law,
+        effects: Floats | None,
+        seed: np.random.SeedSequence,
+        number: int = 0,
     ) -> None:
         super().__init__(model)
+        self.number = number
         self.law, self.stream, self.etas = law, new_stream(seed), np.zeros_like(self.values)
         self._effects = np.zeros((model.n_sides, model.net.n_nodes)) if effects is None else effects
         self._offsets = model.near_offsets + model.near_pairs.of(self._effects.ravel())
@@ -115,29 +121,33 @@ class JointDraws:
         burnin: int | None = None,
     ) -> None:
         self.runner, self.settled = runner, True
-        self.chains = [Chain(model, law, effects, own) for own in seed.spawn(N_CHAINS)]
-        self._brief = len(model.near) + 4 * model.net.n_nodes < 4000
+        self.chains = [Chain(model, law, effects, own, k) for k, own in enumerate(seed.spawn(N_CHAINS))]
+        self._sweep_seconds = (len(model.near) + 4 * model.net.n_nodes) * SECONDS_TO_WAKE / 4000
         if burnin:
-            self._each(lambda chain: chain.run(burnin, runner))
+            self._each(lambda chain: chain.run(burnin, runner), burnin)
         exact = model.independent and not len(law.taper)
         adapted = 1 if exact or (interval and burnin is not None) else self._settle()
         self.interval = interval or adapted
 
-    def _each(self, task: Callable[[Chain], R]) -> list[R]:
-        return self.runner.map(task, self.chains, self._brief)
+    def _each(self, task: Callable[[Chain], R], sweeps: int) -> list[R]:
+        # Short sweeps spend their time in Python, where threads gain nothing.
+        seconds = sweeps * self._sweep_seconds * (self._sweep_seconds >= SECONDS_TO_WAKE)
+        return self.runner.advance(task, self.chains, seconds)
 
     def _settle(self) -> int:
+        runner = self.runner
+
         def watch(chain: Chain) -> list[Floats]:
             seen = []
             for _ in range(length):
-                chain.run(1, self.runner, shown=False)
+                chain.run(1, runner, shown=False)
                 seen.append(chain.statistics)
             return seen
 
         length, series = FIRST_BURNIN, np.zeros((N_CHAINS, 0, len(self.chains[0].statistics)))
         while True:
             self.runner.report(f"Burning in: {series.shape[1]:,} sweeps")
-            series = np.concatenate([series, np.array(self._each(watch))], axis=1)
+            series = np.concatenate([series, np.array(self._each(watch, length))], axis=1)
             length = series.shape[1]
             late = series[:, length // 2 :]
             # Far ties that were not drawn anew differ between chains, and say nothing about mixing.
@@ -148,16 +158,17 @@ class JointDraws:
 
     def visit(self, count: int, look: Callable[[Chain], R]) -> list[R]:
         """What ``look`` makes of ``count`` draws, chain after chain."""
+        interval, runner = self.interval, self.runner
 
         def run(chain: Chain) -> list[R]:
             seen = []
-            for _ in range(self.chains.index(chain), count, N_CHAINS):
-                chain.run(self.interval, self.runner)
+            for _ in range(chain.number, count, N_CHAINS):
+                chain.run(interval, runner)
                 seen.append(look(chain))
             return seen
 
         self.runner.report(f"Drawing {count:,} populations")
-        return [item for part in self._each(run) for item in part]
+        return [item for part in self._each(run, count * interval // N_CHAINS + 1) for item in part]
 
     def observe(self, count: int, look: Callable[..., R]) -> list[R]:
         return self.visit(count, lambda chain: look(chain.network))

@@ -67,7 +67,6 @@ class Configuration:
                     plan = [k, self._steps[k][GRAPH], side, row, divisor, product.weight, product.centre]
                     plans[own].append(np.array([plan]))
         self._factors = np.array(factors)
-        self.values = self._factors[:2]
         self._sums = {
             variable: (table[:, :5].astype(np.int32, order="C"), table[:, 5].copy(), table[:, 6].copy())
             for variable, table in zip(plans, map(np.vstack, plans.values()), strict=True)
@@ -86,6 +85,10 @@ class Configuration:
                 and len(product.variables) >= least_factors
             ):
                 self._bases[variable, :, k] = product.unit_slopes(variable, self.values, neighbourhoods)
+
+    @property
+    def values(self) -> Floats:
+        return self._factors[:2]
 
     @property
     def ties(self) -> Ints:
