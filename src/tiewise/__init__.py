@@ -21,6 +21,7 @@ from tiewise.families.checking import check_term
 from tiewise.families.ergm import ergm, san, simulate
 from tiewise.families.frailty import frailty_ergm
 from tiewise.families.joint import iglm, joint_stats, simulate_iglm
+from tiewise.families.local.fitting import find_blocks, local_ergm, simulate_local
 from tiewise.families.lolog import lolog, lolog_stats, simulate_lolog
 from tiewise.families.nulls import null_test
 from tiewise.families.pools import Networks
@@ -66,12 +67,14 @@ __all__ = [
     "describe",
     "draw",
     "ergm",
+    "find_blocks",
     "forecast",
     "frailty_ergm",
     "hope",
     "iglm",
     "joint_stats",
     "load",
+    "local_ergm",
     "lolog",
     "lolog_stats",
     "mediation",
@@ -86,6 +89,7 @@ __all__ = [
     "search_terms",
     "simulate",
     "simulate_iglm",
+    "simulate_local",
     "simulate_lolog",
     "summary_stats",
     "table",

@@ -7,6 +7,7 @@ import tiewise.families.alaam
 import tiewise.families.ergm
 import tiewise.families.frailty
 import tiewise.families.joint
+import tiewise.families.local.fitting
 import tiewise.families.lolog
 import tiewise.families.tapered
 import tiewise.model.saving  # noqa: F401

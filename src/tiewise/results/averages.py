@@ -38,6 +38,7 @@ class Averages(NamedTuple):
 
 def average(fit: Record, sums: Callable[[Piece], Floats], runner: Runner) -> tuple[Averages, str]:
     """``sums`` gives a piece's weighted sums as rows of a value and its gradient. Also says which dyads count."""
+    fit.process.require("averages")
     conditionals = Conditionals(fit)
     totals: dict[int, Floats] = {}
     space = conditionals.space

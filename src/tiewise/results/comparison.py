@@ -135,6 +135,8 @@ def mismatch(first: Record, fit: Record) -> str:
         )
     if not first.process.model.space.same_as(fit.process.model.space):
         return "its constraints differ from model 1's, so it ranges over other networks."
+    if reason := first.process.mismatch(fit.process) or fit.process.mismatch(first.process):
+        return reason
     ours, theirs = (each.tapering.sort_index() for each in (first, fit))
     if [*ours.index] != [*theirs.index] or not np.allclose(ours, theirs, rtol=1e-9, atol=0):
         return (
@@ -162,8 +164,9 @@ def _same_ties(first: Record, second: Record) -> bool:
 
 def _ratio_test(*pair: Record) -> tuple[float, float, float]:
     small, large = sorted(pair, key=lambda fit: fit.df)
-    models = [(fit.process.model, fit.estimate.theta) for fit in (small, large)]
-    if small.df == large.df or not is_nested(*models[0], *models[1]):
+    inner, outer = (fit.process.factors(fit.estimate.theta) for fit in (small, large))
+    nested = (is_nested(*a, *b) for a, b in zip(inner, outer, strict=True))
+    if small.df == large.df or len(inner) != len(outer) or not all(nested):
         return (np.nan,) * 3
     statistic, df = 2 * (large.loglik - small.loglik), large.df - small.df
     return statistic, df, chdtrc(df, max(statistic, 0))

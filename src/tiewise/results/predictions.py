@@ -116,7 +116,7 @@ def simulated(
 
 
 def of_scenarios(fit: Record, scenarios: Scenarios, level: float) -> pd.DataFrame:
-    conditionals, frame = Conditionals(fit), _scenario_frame(scenarios)
+    conditionals, frame = Conditionals(fit), scenario_frame(scenarios)
     names = conditionals.linear.names
     changes = np.array([by_name(dict(row), names, "The scenario", True) for _, row in frame.iterrows()])
     changes = np.where(np.isnan(changes), [name in ("edges", "offset(edges)") for name in names], changes)
@@ -128,7 +128,7 @@ def of_scenarios(fit: Record, scenarios: Scenarios, level: float) -> pd.DataFram
     return pd.concat([described.assign(log_odds=rows.log_odds), found], axis=1)
 
 
-def _scenario_frame(scenarios: Scenarios) -> pd.DataFrame:
+def scenario_frame(scenarios: Scenarios) -> pd.DataFrame:
     if isinstance(scenarios, Mapping | pd.Series):
         grid = product(*(np.atleast_1d(values).tolist() for _, values in scenarios.items()))
         scenarios = [dict(zip(scenarios.keys(), values, strict=True)) for values in grid]

@@ -27,7 +27,7 @@ from tiewise.terms.statistics import Statistics
 R = TypeVar("R")
 Output = Literal["network", "stats"]
 # "conditionals" are tie probabilities given the rest of the network, and every effect that is built on them.
-Ability = Literal["gof", "diagnostics", "predict", "conditionals", "refit", "compare"]
+Ability = Literal["gof", "diagnostics", "predict", "conditionals", "averages", "refit", "compare"]
 
 
 class Draws(Protocol):
@@ -89,6 +89,14 @@ class Process:
     def require(self, ability: Ability) -> None:
         if reason := self.obstacle(ability):
             raise NotApplicableError(reason)
+
+    def mismatch(self, other: "Process") -> str:
+        """Why this family's likelihood is not on the scale of another's for the same data, if it is not."""
+        return ""
+
+    def factors(self, theta: Floats) -> list[tuple[Model, Floats]]:
+        """The models whose likelihoods multiply to this one's, each with its parameters."""
+        return [(self.model, theta)]
 
     def overview(self) -> list[Part]:
         """The data, as a report describes them."""

@@ -52,7 +52,7 @@ def _passes(inputs: Numbers, data: Numbers, out: Numbers) -> None:
     out[0] = data[2] if total < data[1] else data[3] if total == data[1] else data[4]
 
 
-def _compared(blocks: Sequence[Statistics], comparison: str, threshold: float) -> Statistics:
+def compared(blocks: Sequence[Statistics], comparison: str, threshold: float) -> Statistics:
     data = np.array([len(blocks), threshold, *_COMPARISONS[comparison]], float)
     return combined(["filter"], Derived(_passes, data, tuple(blocks)), blocks)
 
@@ -86,14 +86,14 @@ class F(_Operator, keywords=["filter"]):
             case Call(name="(", args=(inside,)):
                 return self._rule(inside, net)
             case Call(name="!", args=(inside,)):
-                return _compared([self._rule(inside, net)], "==", 0)
+                return compared([self._rule(inside, net)], "==", 0)
             case Call(name="&" | "|"):
-                sides = [_compared([self._rule(side, net)], "!=", 0) for side in tree.args]
-                return _compared(sides, ">=", 2 if tree.name == "&" else 1)
+                sides = [compared([self._rule(side, net)], "!=", 0) for side in tree.args]
+                return compared(sides, ">=", 2 if tree.name == "&" else 1)
             case Call(args=(inside, other)) if tree.name in _COMPARISONS:
                 if not isinstance(threshold := evaluate(other), Real) or np.isnan(float(threshold)):
                     raise other.span.error("a filter compares a term, on the left, with one number.")
-                return _compared([self._rule(inside, net)], tree.name, float(threshold))
+                return compared([self._rule(inside, net)], tree.name, float(threshold))
         return self._statistic(tree, net)
 
     def _statistic(self, formula: Inner, net: Network) -> Statistics:

@@ -1,0 +1,1 @@
+"""Find the blocks of a network with a sparse stochastic block model."""

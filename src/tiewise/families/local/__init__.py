@@ -1,0 +1,1 @@
+"""ERGMs with local dependence."""
