@@ -1,6 +1,8 @@
 """CPU seconds and memory of joint fits, standard errors included, beside R's iglm if Rscript finds it.
 
-python benchmarks/joint.py [--rscript PATH] [--nsim 100] 500 2000
+Each tool runs at its defaults: 200 simulated populations here, and 100 in iglm.
+
+    python benchmarks/joint.py [--rscript PATH] [SIZE ...]
 """
 
 import argparse
@@ -28,10 +30,10 @@ z <- matrix(0, n, n); z[ties] <- 1; z <- z + t(z); blocks <- outer(nodes$block, 
 spent <- system.time({{
   data <- iglm.data(x_attribute = nodes$x, y_attribute = nodes$y, z_network = z, neighborhood = blocks,
                     directed = FALSE, type_x = "binomial", type_y = "binomial")
-  model <- iglm(data ~ {formula}, sampler = sampler.iglm(n_simulation = {nsim}),
-                control = control.iglm(return_samples = FALSE))
+  model <- iglm(data ~ {formula}, control = control.iglm(return_samples = FALSE))
   invisible(capture.output(model$estimate()))
 }})
+stopifnot(model$sampler$n_simulation == 100)
 cat("\\n", spent[[1]] + spent[[2]], model$coef)
 """
 
@@ -44,17 +46,17 @@ def population(n):
     return tw.simulate_iglm(empty, FORMULAS["plain"], coef, neighborhood="block", seed=1, progress=False)[0]
 
 
-def ours(net, formula, nsim):
+def ours(net, formula):
     start = time.process_time()
-    fit = tw.iglm(net, formula, neighborhood="block", nsim=nsim, seed=1, n_jobs=1, progress=False)
+    fit = tw.iglm(net, formula, neighborhood="block", seed=1, n_jobs=1, progress=False)
     return time.process_time() - start, fit.coef.to_numpy()
 
 
-def peer(rscript, net, formula, nsim):
+def peer(rscript, net, formula):
     with tempfile.TemporaryDirectory() as folder:
         net.nodes.to_csv(Path(folder, "nodes.csv"), index=False)
         net.edges.to_csv(Path(folder, "edges.csv"), index=False)
-        Path(folder, "fit.R").write_text(PEER.format(formula=formula, nsim=nsim))
+        Path(folder, "fit.R").write_text(PEER.format(formula=formula))
         run = subprocess.run([rscript, "fit.R"], cwd=folder, capture_output=True, text=True, check=False)
     if run.returncode:
         return f"iglm was not run: {run.stderr.strip()[-200:]}"
@@ -64,21 +66,18 @@ def peer(rscript, net, formula, nsim):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("sizes", type=int, nargs="+")
-    parser.add_argument("--nsim", type=int, default=100)
+    parser.add_argument("sizes", type=int, nargs="*", default=[500])
     parser.add_argument("--models", nargs="+", choices=FORMULAS, default=[*FORMULAS])
     parser.add_argument("--rscript", default=shutil.which("Rscript"))
     options = parser.parse_args()
-    ours(population(200), FORMULAS["degrees"], 20)  # loads the compiled code
+    ours(population(200), FORMULAS["degrees"])  # loads the compiled code
     for n in options.sizes:
         net = population(n)
         for name in options.models:
-            seconds, coef = ours(net, FORMULAS[name], options.nsim)
+            seconds, coef = ours(net, FORMULAS[name])
             peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
             line = f"{n:>6} units, {name:<7}: tiewise {seconds:.2f} s, peak {peak:.0f} MB; "
-            found = (
-                peer(options.rscript, net, FORMULAS[name], options.nsim) if options.rscript else "no Rscript"
-            )
+            found = peer(options.rscript, net, FORMULAS[name]) if options.rscript else "no Rscript"
             if not isinstance(found, str):
                 gap = np.abs(found[1] - coef).max()
                 found = f"iglm {found[0]:.1f} s, {found[0] / seconds:.1f} times as long, estimates within {gap:.0e}"

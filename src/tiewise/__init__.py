@@ -16,11 +16,12 @@ from tiewise.errors import (
     NotApplicableError,
     TiewiseError,
 )
-from tiewise.families.alaam import alaam
 from tiewise.families.checking import check_term
 from tiewise.families.ergm import ergm, san, simulate
 from tiewise.families.frailty import frailty_ergm
-from tiewise.families.joint import iglm, joint_stats, simulate_iglm
+from tiewise.families.joint.alaam import alaam
+from tiewise.families.joint.iglm import iglm
+from tiewise.families.joint.simulation import joint_stats, simulate_iglm
 from tiewise.families.local.fitting import find_blocks, local_ergm, simulate_local
 from tiewise.families.lolog import lolog, lolog_stats, simulate_lolog
 from tiewise.families.nulls import null_test

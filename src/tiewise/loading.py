@@ -3,10 +3,9 @@
 from typing import Any
 
 import tiewise.data.saving
-import tiewise.families.alaam
 import tiewise.families.ergm
 import tiewise.families.frailty
-import tiewise.families.joint
+import tiewise.families.joint.alaam
 import tiewise.families.local.fitting
 import tiewise.families.lolog
 import tiewise.families.tapered

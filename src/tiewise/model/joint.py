@@ -121,6 +121,11 @@ class JointModel(Model):
     def n_random_pairs(self) -> int:
         return self.net.n_dyads if self.has_far_pairs else len(self.near)
 
+    @property
+    def n_random(self) -> int:
+        """The number of random variables."""
+        return self.n_random_pairs + len(self.population.random) * self.net.n_nodes
+
     @cached_property
     def near(self) -> Ints:
         """In the order of their keys."""

@@ -18,7 +18,7 @@ class Pairs:
     def of(self, ends: Floats) -> Floats:
         """For each pair, its tail's number plus its head's."""
         out = np.empty(len(self._ends))
-        _of_ends(self._ends, buffer(ends, float), out)
+        _of_ends(self._ends, np.ascontiguousarray(ends), out)
         return out
 
     def degrees(self) -> Floats:
@@ -27,14 +27,14 @@ class Pairs:
     def by_end(self, values: Floats) -> Floats:
         """Each end's sum over its pairs, of numbers or of rows."""
         out = np.zeros((self.size, *values.shape[1:]))
-        if len(values):
-            _by_end(self._ends, buffer(values.reshape(len(values), -1), float), out.reshape(self.size, -1))
+        routine = _sum_numbers if values.ndim == 1 else _sum_rows
+        routine(self._ends, np.ascontiguousarray(values), out)
         return out
 
     def across(self, weights: Floats, rows: Floats) -> Floats:
         """Each end's weighted sum, over its pairs, of the other end's row."""
         out = np.zeros(rows.shape)
-        _across(self._ends, weights, buffer(rows, float), out)
+        _across(self._ends, weights, np.ascontiguousarray(rows), out)
         return out
 
 
@@ -45,7 +45,14 @@ def _of_ends(ends: I32Table, numbers: F64s, out: F64s) -> None:
 
 
 @Routine
-def _by_end(ends: I32Table, rows: F64Table, out: F64Table) -> None:
+def _sum_numbers(ends: I32Table, numbers: F64s, out: F64s) -> None:
+    for k in range(len(ends)):
+        out[ends[k, 0]] += numbers[k]
+        out[ends[k, 1]] += numbers[k]
+
+
+@Routine
+def _sum_rows(ends: I32Table, rows: F64Table, out: F64Table) -> None:
     for k in range(len(ends)):
         tail, head = np.uint32(ends[k, 0]), np.uint32(ends[k, 1])
         for column in range(rows.shape[1]):

@@ -4,9 +4,9 @@ Numbers for ends are arrays by (side, unit). An undirected network has one side.
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.special import expit
@@ -25,6 +25,31 @@ class Curvature(NamedTuple):
 
     def times(self, columns: Floats) -> Floats:
         return np.asarray(self.diagonal[:, None] * columns + self.rest(columns))
+
+    @classmethod
+    def mean(cls, many: Sequence[Self]) -> Self:
+        diagonals, rests = zip(*many, strict=True)
+        return cls(np.mean(diagonals, axis=0), lambda x: np.asarray(sum(f(x) for f in rests) / len(many)))
+
+    def solve(self, columns: Floats, tolerance: float) -> Floats:
+        """By conjugate gradients, all columns at once. Ends without curvature stay at zero."""
+        diagonal = self.diagonal[:, None]
+        scales = np.divide(1, diagonal, where=diagonal > 1e-12, out=np.zeros_like(diagonal))
+        found, left = np.zeros_like(columns), columns.copy()
+        direction = scales * left
+        size = np.einsum("ij,ij->j", left, direction)
+        goal = tolerance**2 * size + 1e-22
+        for _ in range(500):
+            if not (moving := size > goal).any():
+                break
+            pushed = self.times(direction)
+            length = moving * size / np.einsum("ij,ij->j", direction, pushed).clip(min=1e-300)
+            found += length * direction
+            left -= length * pushed
+            scaled = scales * left
+            size, before = np.einsum("ij,ij->j", left, scaled), size
+            direction = scaled + moving * size / before.clip(min=1e-300) * direction
+        return found
 
 
 @Routine
@@ -90,24 +115,3 @@ class AllPairs:
             return np.asarray(expit(eta) * expit(-eta))
 
         return Curvature(self._sums(variance), self._across(variance))
-
-
-def solve(curvature: Curvature, columns: Floats, tolerance: float) -> Floats:
-    """By conjugate gradients, all columns at once. Ends without curvature stay at zero."""
-    diagonal = curvature.diagonal[:, None]
-    scales = np.divide(1, diagonal, where=diagonal > 1e-12, out=np.zeros_like(diagonal))
-    found, left = np.zeros_like(columns), columns.copy()
-    direction = scales * left
-    size = np.einsum("ij,ij->j", left, direction)
-    goal = tolerance**2 * size + 1e-22
-    for _ in range(500):
-        if not (moving := size > goal).any():
-            break
-        pushed = curvature.times(direction)
-        length = moving * size / np.einsum("ij,ij->j", direction, pushed).clip(min=1e-300)
-        found += length * direction
-        left -= length * pushed
-        scaled = scales * left
-        size, before = np.einsum("ij,ij->j", left, scaled), size
-        direction = scaled + moving * size / before.clip(min=1e-300) * direction
-    return found

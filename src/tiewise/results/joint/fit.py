@@ -14,7 +14,8 @@ from tiewise.arrays import Floats, Ints
 from tiewise.data.messages import check_choice
 from tiewise.data.storage import saved_as
 from tiewise.errors import DataError, NotApplicableError
-from tiewise.estimators.joint.pseudolikelihood import LEAST_DECIDED, Regression, conditional_mean
+from tiewise.estimators.joint.point import Point, conditional_mean
+from tiewise.estimators.joint.regression import LEAST_DECIDED, Regression
 from tiewise.options import check_between, check_count
 from tiewise.results import predictions
 from tiewise.results.fit import Fit
@@ -71,8 +72,7 @@ class JointFit(Fit):
     def null_deviance(self) -> float:
         """With every coefficient and effect at zero."""
         model = self.process.model
-        data = Regression(Configuration(model), np.zeros(model.near_pairs.size))
-        return -2 * data.at(np.zeros(len(model.terms)), data.decided).loglik
+        return -2 * Point(Regression(Configuration(model)), np.zeros(len(model.terms)), None).loglik
 
     def simulate(
         self,

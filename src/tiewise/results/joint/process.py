@@ -140,9 +140,7 @@ class Joint(Process):
     def trace(self, theta: Floats, size: int, seed: np.random.SeedSequence, runner: Runner) -> traces.Trace:
         draws = self.draws(theta, seed, runner, None, None)
         rows = draws.statistics(size // N_CHAINS * N_CHAINS).reshape(N_CHAINS, -1, len(theta))
-        proposals = draws.interval * (
-            self.model.n_random_pairs + len(self.model.population.random) * self.model.net.n_nodes
-        )
+        proposals = draws.interval * self.model.n_random
         return traces.Trace(self.model.names, Sample(rows, proposals), Sample.exactly(self.model.observed))
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.special import ndtri
 
 from tiewise.arrays import Flags, Floats
-from tiewise.estimators.joint.pseudolikelihood import conditional_mean
+from tiewise.estimators.joint.point import conditional_mean
 from tiewise.results.joint.process import Joint
 from tiewise.sampling.joint.chains import Chain
 from tiewise.sampling.runner import Runner

@@ -11,11 +11,11 @@ from tiewise.data.storage import saved_as
 from tiewise.errors import ConvergenceError, DegeneracyError
 from tiewise.estimators import mcmle
 from tiewise.estimators.estimate import Estimate
+from tiewise.estimators.joint import pseudolikelihood
 from tiewise.estimators.joint.likelihood import OutcomeLikelihood
-from tiewise.estimators.joint.pseudolikelihood import Regression, Solution
 from tiewise.estimators.logistic import regress
 from tiewise.estimators.screening import Problem
-from tiewise.families.joint import data_in_words, pseudo_estimate
+from tiewise.families.joint.notes import data_in_words
 from tiewise.io import as_network
 from tiewise.model.design import Design
 from tiewise.model.joint import JointModel
@@ -98,11 +98,11 @@ def alaam(
     model = JointModel.of(population, formula)
     process = Alaam(model) if r is None or model.independent else Alaam(model, None, r, model.observed)
     with Runner(n_jobs, progress) as runner:
-        data, _, start = pseudo_estimate(model, runner)
+        start = pseudolikelihood.estimate(model, runner)
         found = Estimate(start.coef, start.cov, loglik=start.loglik)
         if not model.independent:
             controls = mcmle.Controls(precision, max_iterations=max_iterations)
-            found = _maximise(process, _problem(data, start), controls, root, runner)
+            found = _maximise(process, _problem(start), controls, root, runner)
     tapered = [f"Tapered with r = {r:g}: {', '.join(process.tapering().index)}."] if process.r else []
     return JointFit(
         process=process,
@@ -116,8 +116,8 @@ def alaam(
     )
 
 
-def _problem(data: Regression, start: Solution) -> Problem:
-    model, (_, outcomes, rows) = data.model, data.units[0]
+def _problem(start: pseudolikelihood.Solution) -> Problem:
+    model, (_, outcomes, rows) = start.data.model, start.data.units[0]
     plain, baseline = np.array([block.independent for block in model.blocks]), np.zeros(len(start.coef))
     design = Design(rows, np.ones(len(rows)), outcomes)
     baseline[plain] = regress(replace(design, rows=rows[:, plain])).coef
