@@ -115,7 +115,7 @@ register(
     lambda array: {"shape": [*array.shape], "items": array.ravel().tolist()},
     lambda shape, items: _objects(items).reshape(shape),
 )
-register("series", pd.Series, lambda s: {"values": _column(s), "index": s.index, "name": s.name}, _series)
+register("column", pd.Series, lambda s: {"values": _column(s), "index": s.index, "name": s.name}, _series)
 register_all("frame", is_frame, _frame_parts, _frame)
 register_all("index", is_a(pd.Index), lambda index: {"values": _column(index), "name": index.name}, _index)
 register_all("coded", is_a(pd.api.extensions.ExtensionArray), _coded_parts, _coded)
