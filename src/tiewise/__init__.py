@@ -16,6 +16,7 @@ from tiewise.errors import (
     NotApplicableError,
     TiewiseError,
 )
+from tiewise.families.candidates import fit_each
 from tiewise.families.checking import check_term
 from tiewise.families.ergm import ergm, san, simulate
 from tiewise.families.frailty import frailty_ergm
@@ -69,6 +70,7 @@ __all__ = [
     "draw",
     "ergm",
     "find_blocks",
+    "fit_each",
     "forecast",
     "frailty_ergm",
     "hope",
