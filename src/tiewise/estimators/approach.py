@@ -9,6 +9,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from tiewise.arrays import Floats
 from tiewise.estimators.likelihood import NetworkLikelihood, Samples
@@ -95,6 +96,9 @@ class _Steering:
         step *= LONGEST_GAP / max(distance, LONGEST_GAP)
         self.places.append(self.places[-1] + INTEGRAL * step)
         self.push = PROPORTIONAL * step
+        self.runner.reached = pd.Series(self.theta_at(self.places[-1]), self.problem.model.names)[
+            self.problem.free
+        ]
 
     def _settled(self) -> bool:
         """Whether the coefficients have stayed, in every direction, within a fraction of a standard error."""

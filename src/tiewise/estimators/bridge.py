@@ -21,7 +21,7 @@ from tiewise.model.model import Linear
 from tiewise.model.valued.summation import exact_loglik
 from tiewise.sampling.chain import ChainTrouble
 from tiewise.sampling.runner import Runner
-from tiewise.sampling.sample import variance_of_mean
+from tiewise.sampling.sample import Sample, variance_of_mean
 from tiewise.terms.statistics import joined
 
 # The standard error aimed at. It is less where that is cheap, and more where the path is very long: lengths are
@@ -117,8 +117,11 @@ def difference(
     direction = np.subtract(linear.coef, start, where=moving, out=np.zeros(len(start)))
 
     def visit(place: float, like: list[Samples], size: float, earlier: Samples | None = None) -> _Station:
-        likelihood.aim(linear._replace(coef=start + place * direction), like)
-        samples = likelihood.sample(size, earlier, (draws or 0) if earlier else 0)
+        def draw() -> list[Sample]:
+            likelihood.aim(linear._replace(coef=start + place * direction), like)
+            return [*likelihood.sample(size, earlier, (draws or 0) if earlier else 0)]
+
+        samples = Samples(*runner.stage(draw, start, linear.coef, place, size, earlier is None))
         free, given = ((sample.draws - samples.given.mean) @ direction[:, None] for sample in samples)
         return _Station(samples, (free, given))
 

@@ -126,7 +126,7 @@ class _Search:
             if point.distance < last.distance - 0.3 * self.radius:
                 self.radius *= 1.6
         self.path.append(point)
-        self.runner.reached = pd.Series(point.theta, self.problem.model.names)
+        self.runner.reached = pd.Series(point.theta, self.problem.model.names)[self.problem.free]
         return True
 
     def _set_back(self, theta: Floats, trouble: ChainTrouble) -> None:

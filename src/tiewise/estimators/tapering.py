@@ -101,9 +101,6 @@ class Fitter:
             raise verdicts.too_slow(self.plain.model, self.problem.model, start, slow) from None
         except ConvergenceError as error:
             raise verdicts.despite_taper(self.plain.model, error) from None
-        finally:
-            if self.runner.reached is not None:
-                self.runner.reached = self.runner.reached.iloc[: len(self.plain.theta)]
 
     def weaken(self, init: Floats | None, controls: mcmle.Controls) -> Floats:
         """Turn from the taper at r = 1 to the weakest that leaves one peak, and return a start for that."""

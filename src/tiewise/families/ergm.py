@@ -10,6 +10,7 @@ import numpy as np
 from tiewise.arrays import Floats
 from tiewise.data.messages import check_choice, warn
 from tiewise.data.network import Network
+from tiewise.data.paths import FilePath
 from tiewise.data.pool import Pool
 from tiewise.data.storage import saved_as
 from tiewise.errors import DataError, listing
@@ -94,6 +95,7 @@ def ergm(
     samplesize: int | None = None,
     interval: int | None = None,
     max_iterations: int = mcmle.Controls.max_iterations,
+    checkpoint: FilePath | None = None,
     seed: Seed = None,
     n_jobs: int | None = None,
     progress: bool = True,
@@ -137,6 +139,9 @@ def ergm(
         The least number of draws in each iteration, and the proposals between draws. Both adapt by default.
     max_iterations
         When to give up with a :class:`ConvergenceError`.
+    checkpoint
+        A file that keeps the fit's progress. If the process is killed, the same call, or :func:`resume` with that
+        path, goes on from there. Once the fit has finished, they return it at once.
     seed
         One seed gives one result, whatever ``n_jobs`` is.
     n_jobs
@@ -238,7 +243,7 @@ def _estimate(
         return pseudolikelihood.estimate(problem, settings["errors"], seed, runner), "MPLE", "pseudo"
     if estimator == "CD":
         return contrastive.estimate(problem, controls.precision, seed, runner), "contrastive divergence", None
-    found = mcmle.estimate(problem, start, likelihood, controls, runner)
+    found = runner.stage(lambda: mcmle.estimate(problem, start, likelihood, controls, runner), problem.model)
     if eval_loglik:
         if scale == "relative":
             likelihood = NetworkLikelihood(

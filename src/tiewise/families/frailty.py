@@ -11,10 +11,12 @@ from scipy.special import expit
 
 from tiewise.arrays import Floats
 from tiewise.data.network import Network
+from tiewise.data.paths import FilePath
 from tiewise.data.storage import saved_as
 from tiewise.errors import DataError, FormulaError, NoEstimateError, listing
 from tiewise.estimators import frailty
 from tiewise.estimators.screening import screen
+from tiewise.families.resuming import resumable
 from tiewise.io import as_network
 from tiewise.model.evaluator import Evaluator
 from tiewise.model.model import Coefficients, Model, by_name
@@ -106,6 +108,7 @@ class FrailtyFit(Fit):
         return pd.DataFrame((spreads * found.reshape(spreads.shape))[rows].T, net.ids.rename("id"), kinds)
 
 
+@resumable
 def frailty_ergm(
     net: Any,
     formula: FormulaLike,
@@ -114,6 +117,7 @@ def frailty_ergm(
     init: Coefficients | None = None,
     nsim: int = 200,
     max_iterations: int = 60,
+    checkpoint: FilePath | None = None,
     seed: Seed = None,
     n_jobs: int | None = None,
     progress: bool = True,
@@ -130,7 +134,7 @@ def frailty_ergm(
         ``"sociality"`` if undirected. If directed, ``"sender"``, ``"receiver"`` or by default both, independent.
     nsim
         The sets of effects drawn for the last step and the standard errors.
-    init, max_iterations, seed, n_jobs, progress
+    init, max_iterations, checkpoint, seed, n_jobs, progress
         As for :func:`ergm`.
 
     Examples

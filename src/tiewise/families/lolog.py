@@ -9,6 +9,7 @@ import pandas as pd
 
 from tiewise.arrays import Floats, Ints
 from tiewise.data.network import Network
+from tiewise.data.paths import FilePath
 from tiewise.data.storage import saved_as
 from tiewise.descriptions import panels
 from tiewise.descriptions.panels import Panel
@@ -114,6 +115,7 @@ def lolog(
     precision: float = moments.Controls.precision,
     samplesize: int | None = None,
     max_iterations: int = moments.Controls.max_iterations,
+    checkpoint: FilePath | None = None,
     seed: Seed = None,
     n_jobs: int | None = None,
     progress: bool = True,
@@ -142,7 +144,7 @@ def lolog(
         The largest Monte Carlo error of any coefficient, as a share of its standard error.
     samplesize
         The least number of draws in each iteration. It adapts by default.
-    max_iterations, seed, n_jobs, progress
+    max_iterations, checkpoint, seed, n_jobs, progress
         As for :func:`ergm`.
 
     Raises

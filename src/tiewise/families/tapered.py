@@ -9,6 +9,7 @@ import numpy as np
 
 from tiewise.arrays import Flags, Floats
 from tiewise.data.messages import check_choice
+from tiewise.data.paths import FilePath
 from tiewise.errors import DataError, FormulaError, NotApplicableError, listing
 from tiewise.estimators import mcmle, pseudolikelihood, tapering
 from tiewise.estimators.screening import screen
@@ -47,6 +48,7 @@ def tapered_ergm(
     samplesize: int | None = None,
     interval: int | None = None,
     max_iterations: int = mcmle.Controls.max_iterations,
+    checkpoint: FilePath | None = None,
     seed: Seed = None,
     n_jobs: int | None = None,
     progress: bool = True,

@@ -50,7 +50,8 @@ def fit(
         if init is not None:
             check_existence(model, np.where(problem.free & np.isfinite(init), init, problem.baseline), "init")
         likelihood = NetworkLikelihood(space, chain_seed, runner, settings["interval"])
-        found, infinite = mcmle.estimate(problem, init, likelihood, controls, runner), problem.infinite
+        found = runner.stage(lambda: mcmle.estimate(problem, init, likelihood, controls, runner), model)
+        infinite = problem.infinite
         if eval_loglik:
             path = settings["bridges"], settings["bridge_samplesize"]
             found = bridge.with_loglik(found, problem, likelihood, runner, *path)

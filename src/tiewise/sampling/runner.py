@@ -13,7 +13,7 @@ import joblib
 import numpy as np
 
 from tiewise.errors import DataError
-from tiewise.sampling import cluster
+from tiewise.sampling import checkpoint, cluster
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -47,10 +47,7 @@ class Runner(cluster.Constant):
     user has chosen one through joblib. Their tasks may be closures, but act there on copies of all that they hold:
     one that writes to something shared must hold a ``threading.Lock``, which keeps it on this machine.
 
-    Attributes
-    ----------
-    reached
-        The latest coefficients of an estimator, which Ctrl-C carries out as ``coef``.
+    Under ``checkpoint=``, what an estimator gives to :attr:`reached` and :meth:`stage` outlasts the process.
     """
 
     def __init__(self, n_jobs: int | None = None, progress: bool = False) -> None:
@@ -66,7 +63,8 @@ class Runner(cluster.Constant):
         self._shown_from = time.monotonic() + QUIET_SECONDS if progress else np.inf
         self._line: Any = None
         self._status = ""
-        self.reached: Any = None
+        self._reached: Any = None
+        self._keeper = checkpoint.keeper.get()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Runner, (1,)
@@ -116,6 +114,24 @@ class Runner(cluster.Constant):
             return None
         return cluster.run(task, items, self._n_jobs, self.check)
 
+    @property
+    def reached(self) -> Any:
+        """An estimator's latest coefficients, as a series by name. A stopped fit resumes with them as ``init``."""
+        return self._reached
+
+    @reached.setter
+    def reached(self, coef: Any) -> None:
+        self._reached = coef
+        if self._keeper:
+            self._keeper.note(reached=coef)
+
+    def stage(self, work: Callable[[], R], *given: Any) -> R:
+        """The result of ``work``, unless the checkpoint holds it from an earlier run with the same ``given``.
+
+        Both must be values that can be saved, and what follows must not count on anything else that it does.
+        """
+        return self._keeper.stage(work, given) if self._keeper else work()
+
     def report(self, status: str) -> None:
         self._status = status
         self.check()
@@ -124,11 +140,11 @@ class Runner(cluster.Constant):
         """Tasks call this several times a second."""
         if self._stopped.is_set() or (self._abandoned and self._abandoned()):
             raise KeyboardInterrupt
-        if (
-            self._status
-            and time.monotonic() >= self._shown_from
-            and threading.current_thread() is self._owner
-        ):
+        if threading.current_thread() is not self._owner:
+            return
+        if self._keeper:
+            self._keeper.catch_up()
+        if self._status and time.monotonic() >= self._shown_from:
             self._show()
 
     def _show(self) -> None:

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from tiewise.arrays import Flags, Floats
+from tiewise.data.storage import saved_as
 
 
 def varies(draws: Floats) -> Flags:
@@ -39,6 +40,7 @@ def variance_of_mean(series: Floats) -> Floats:
     return series.var(axis=(0, 1)) * correlation_times(series) / (series.shape[0] * series.shape[1])
 
 
+@saved_as("sample")
 @dataclass(frozen=True, eq=False)
 class Sample:
     """Statistics as (chain, draw, statistic), ``interval`` proposals apart. Known values are a single draw."""

@@ -25,15 +25,24 @@ _MANIFEST = "tiewise.json"
 _SUMMARY = "summary.txt"
 
 
-def write(value: Any, path: FilePath) -> None:
-    """Save a value, having made sure that it can be rebuilt."""
-    target = check_writable(path)
+def _encoded(value: Any, target: Path) -> tuple[Any, dict[str, np.ndarray], Any]:
     arrays: dict[str, np.ndarray] = {}
     try:
         content = encode(value, arrays)
-        decode(content, arrays.__getitem__)
+        return content, arrays, decode(content, arrays.__getitem__)
     except (TypeError, ValueError, NotImplementedError) as error:
         raise DataError(f"{target.name} cannot be saved: {error}") from error
+
+
+def as_loaded(value: Any, target: Path) -> Any:
+    """What reading would give, if the value were written."""
+    return _encoded(value, target)[2]
+
+
+def write(value: Any, path: FilePath) -> None:
+    """Save a value, having made sure that it can be rebuilt."""
+    target = check_writable(path)
+    content, arrays, _ = _encoded(value, target)
     manifest = json.dumps(
         {"format": FORMAT, "written_by": version_of("tiewise"), "content": content}, indent=1
     )

@@ -1,7 +1,10 @@
 """Objects to JSON and arrays, and back. Only registered kinds are built, so a file can name no code."""
 
 import dataclasses
+import hashlib
+import json
 import math
+import re
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, TypeVar
 
@@ -41,6 +44,7 @@ def register(
     The defaults suit a dataclass. The name and the parts' names are written to files, so they must not change,
     and a part that is added needs a default.
     """
+    assert name not in _BY_NAME, f"two kinds are saved as {name!r}"
     _BY_NAME[name] = _BY_TYPE[cls] = Kind(name, parts, rebuild or cls)
 
 
@@ -78,6 +82,17 @@ def encode(value: Any, arrays: dict[str, np.ndarray]) -> Any:
         return {TAG: "array", "file": name}
     kind = _kind_of(value)
     return {TAG: kind.name, **encode(kind.parts(value), arrays)}
+
+
+def digest(value: Any) -> str:
+    """A short text that is the same for two values only if they would be saved alike."""
+    arrays: dict[str, np.ndarray] = {}
+    content = json.dumps(encode(value, arrays))
+    cells = {
+        name: f"{a.dtype}{a.shape}{hashlib.sha256(a.tobytes()).hexdigest()}" for name, a in arrays.items()
+    }
+    content = re.sub(r"arrays/\d+\.npy", lambda name: cells.get(name[0], name[0]), content)
+    return hashlib.sha256(content.encode()).hexdigest()[:32]
 
 
 def _kind_of(value: Any) -> Kind:
