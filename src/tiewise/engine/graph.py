@@ -1,8 +1,9 @@
 """A mutable graph in one flat array, so that it can be copied, pickled and passed as a single pointer.
 
-The array holds a header, a record for each *row*, scratch space, bit rows if the graph is small, and a pool of
-neighbour lists. A row is one side of one node: whom it sends to (OUT) or receives from (IN). In an undirected
-graph the two sides are the same row. Lists are kept sorted only where there are no bit rows to search.
+The array holds a header, a record for each *row*, scratch space, and a pool. A row is one side of one node: whom it
+sends to (OUT) or receives from (IN). In an undirected graph the two sides are the same row. A record fills one cache
+line, and holds its neighbour list until that outgrows it and moves to the pool. Every row of a small graph also has a
+bit for each node. In a large graph only hubs do, which keeps the memory in proportion to the ties.
 """
 
 from typing import Any
@@ -10,28 +11,31 @@ from typing import Any
 import numpy as np
 
 from tiewise.engine.jit import Graph, I32s, I32Table, inline, int64, outline
-from tiewise.engine.pointers import as_words, count_bits, shift
+from tiewise.engine.pointers import LINE, as_words, count_bits, lowest_bit, matches, prefetch, shift
 
 OUT, IN = 0, 1
-MOST_NODES_WITH_BIT_ROWS = 8192
+MOST_NODES_WITH_BIT_ROWS = 1024
 LEAST_SCRATCH = 64
+# A list gets a bit row once that is no more than this many times as long.
+_BITS_PER_LIST = 4
 
-_NODES, _FIRST_MODE, _IN_ROWS, _WORDS, _SCRATCH, _USED = range(6)
+_NODES, _FIRST_MODE, _DIRECTED, _WORDS, _SCRATCH, _USED = range(6)
 VALUES, VALUE_MASK = 6, 7  # both 0 unless ties have values: see `values`
-_HEADER = 8
-_DEGREE, _START, _CAPACITY, _BITS = range(4)
-_RECORD = 4
+_HEADER = _RECORD = LINE
+_DEGREE, _START, _CAPACITY, _BITS = range(_RECORD - 4, _RECORD)
 
 
 def new_graph(n: int, directed: bool, first_mode: int = 0) -> I32s:
     """An empty graph with no room for ties yet: see :func:`room_wanted`."""
-    rows = 2 * n if directed else n
-    words = (n + 63) // 64 if n <= MOST_NODES_WITH_BIT_ROWS else 0
+    rows, words = 2 * n if directed else n, (n + 63) // 64
     scratch = _HEADER + _RECORD * rows
-    bits = scratch + max(2 * (n // 2 + 1), LEAST_SCRATCH)
-    graph = np.zeros(bits + 2 * words * rows, np.int32)
-    graph[:6] = n, first_mode, rows - n, words, scratch, len(graph)
-    graph[_HEADER + _BITS : scratch : _RECORD] = bits + 2 * words * np.arange(rows)
+    bits, has_bits = scratch + max(2 * (n // 2 + 1), LEAST_SCRATCH), n <= MOST_NODES_WITH_BIT_ROWS
+    graph = np.zeros(bits + 2 * words * rows * has_bits, np.int32)
+    graph[:6] = n, first_mode, directed, words, scratch, len(graph)
+    records = graph[_HEADER:scratch].reshape(rows, _RECORD)
+    records[:, _START], records[:, _CAPACITY] = np.arange(_HEADER, scratch, _RECORD), _DEGREE
+    if has_bits:
+        records[:, _BITS] = bits + 2 * words * np.arange(rows)
     return graph
 
 
@@ -44,12 +48,12 @@ def extended(graph: I32s, cells: int) -> I32s:
 
 def ties_of(graph: I32s) -> I32Table:
     """Every tie once, as rows of tail and head."""
-    records = graph[_HEADER : _HEADER + _RECORD * graph[_NODES]].reshape(-1, _RECORD)
-    degrees = records[:, _DEGREE]
+    records = graph[_HEADER : graph[_SCRATCH]].reshape(-1, _RECORD << graph[_DIRECTED])
+    degrees = records[:, _DEGREE].copy()
     tails = np.repeat(np.arange(len(records), dtype=np.int32), degrees)
     heads = graph[np.arange(len(tails)) + np.repeat(records[:, _START] + degrees - degrees.cumsum(), degrees)]
     ties = np.column_stack([tails, heads])
-    return ties if graph[_IN_ROWS] else ties[tails < heads]
+    return ties if graph[_DIRECTED] else ties[tails < heads]
 
 
 @inline
@@ -71,12 +75,19 @@ def n_first_mode(graph: Graph) -> Any:
 
 @inline
 def is_directed(graph: Graph) -> Any:
-    return graph[_IN_ROWS] != 0
+    return graph[_DIRECTED] != 0
 
 
 @inline
 def _record(graph: Graph, node: int, side: int) -> Any:
-    return shift(graph, _HEADER + _RECORD * (node + side * graph[_IN_ROWS]))
+    return shift(graph, _HEADER + _RECORD * ((node << graph[_DIRECTED]) + (side & graph[_DIRECTED])))
+
+
+@inline
+def prefetch_node(graph: Graph, node: int) -> None:
+    """Start loading a node's records, which a large graph keeps far from the processor."""
+    prefetch(_record(graph, node, OUT))
+    prefetch(_record(graph, node, IN))
 
 
 @inline
@@ -107,18 +118,21 @@ def _bit(bits: Any, node: int) -> Any:
 
 
 @inline
-def _search(graph: Graph, record: Any, node: int) -> Any:
-    listed, low, count = shift(graph, record[_START]), 0, int64(record[_DEGREE])
-    while count > 1:
-        half = count >> 1
-        low += half * (listed[low + half] <= node)
-        count -= half
-    return count & (listed[low] == node)
+def _find(graph: Graph, record: Any, node: int) -> Any:
+    """The node's place in the list, or a place past its end."""
+    listed, count = shift(graph, record[_START]), int64(record[_DEGREE])
+    for first in range(0, count, LINE):
+        hits = matches(shift(listed, first), node)
+        if hits:
+            return first + lowest_bit(hits)
+    return count
 
 
 @inline
 def _holds(graph: Graph, record: Any, node: int) -> Any:
-    return _bit(_bit_row(graph, record), node) if graph[_WORDS] else _search(graph, record, node)
+    if record[_BITS]:
+        return _bit(_bit_row(graph, record), node)
+    return int64(_find(graph, record, node) < record[_DEGREE])
 
 
 @inline
@@ -136,7 +150,7 @@ def has_tie(graph: Graph, tail: int, head: int) -> Any:
 @inline
 def _bits_are_quicker(graph: Graph, a: Any, b: Any) -> Any:
     words = graph[_WORDS]
-    return 0 < words <= 6 or 0 < words <= 2 * min(a[_DEGREE], b[_DEGREE])
+    return (words <= 6 or words <= 2 * min(a[_DEGREE], b[_DEGREE])) and min(a[_BITS], b[_BITS]) > 0
 
 
 @inline
@@ -167,9 +181,8 @@ def count_shared(graph: Graph, a: int, side_a: int, b: int, side_b: int) -> Any:
 @inline
 def _list_bits(both: Any, word: int, found: Any, count: int) -> Any:
     while both:
-        lower = both - np.uint64(1)
-        found[count] = 64 * word + count_bits(lower & ~both)
-        both &= lower
+        found[count] = 64 * word + lowest_bit(both)
+        both &= both - np.uint64(1)
         count += 1
     return count
 
@@ -195,7 +208,7 @@ def list_adjacent(graph: Graph, a: int, b: int) -> Any:
     found, count = scratch_space(graph), 0
     out_a, in_a = _record(graph, a, OUT), _record(graph, a, IN)
     out_b, in_b = _record(graph, b, OUT), _record(graph, b, IN)
-    if _bits_are_quicker(graph, out_a, out_b):
+    if _bits_are_quicker(graph, out_a, out_b) and min(in_a[_BITS], in_b[_BITS]) > 0:
         for word in range(graph[_WORDS]):
             near_a = _bit_row(graph, out_a)[word] | _bit_row(graph, in_a)[word]
             near_b = _bit_row(graph, out_b)[word] | _bit_row(graph, in_b)[word]
@@ -212,36 +225,45 @@ def list_adjacent(graph: Graph, a: int, b: int) -> Any:
     return found, count
 
 
+@inline
+def _flip(bits: Any, node: int) -> None:
+    bits[node >> 6] ^= np.uint64(1) << np.uint64(node & 63)
+
+
+@inline
+def _take_cells(graph: Graph, count: int) -> Any:
+    """An even number, so that bit rows start at whole words."""
+    start = graph[_USED]
+    graph[_USED] += count + (count & 1)
+    return start
+
+
 @outline
 def _lengthen(graph: Graph, record: Any) -> None:
+    listed, cells = shift(graph, record[_START]), 2 * graph[_WORDS]
+    record[_CAPACITY] = min(2 * record[_CAPACITY], graph[_NODES])
+    record[_START] = _take_cells(graph, record[_CAPACITY])
     for place in range(record[_DEGREE]):
-        graph[graph[_USED] + place] = graph[record[_START] + place]
-    record[_START] = graph[_USED]
-    record[_CAPACITY] = min(max(4, 2 * record[_CAPACITY]), graph[_NODES])
-    graph[_USED] += record[_CAPACITY]
+        graph[record[_START] + place] = listed[place]
+    if record[_BITS] == 0 and cells <= _BITS_PER_LIST * record[_CAPACITY]:
+        record[_BITS] = _take_cells(graph, cells)
+        for place in range(cells):
+            graph[record[_BITS] + place] = 0
+        for place in range(record[_DEGREE]):
+            _flip(_bit_row(graph, record), listed[place])
 
 
 @inline
 def _toggle_side(graph: Graph, record: Any, other: int, tied: int) -> None:
-    count, is_sorted = int64(record[_DEGREE]), graph[_WORDS] == 0
-    if not is_sorted:
-        _bit_row(graph, record)[other >> 6] ^= np.uint64(1) << np.uint64(other & 63)
+    count = int64(record[_DEGREE])
     if tied:
-        listed, place = shift(graph, record[_START]), 0
-        while listed[place] != other:
-            place += 1
-        while is_sorted and place < count - 1:
-            listed[place] = listed[place + 1]
-            place += 1
-        listed[place] = listed[count - 1]
+        graph[record[_START] + _find(graph, record, other)] = graph[record[_START] + count - 1]
     else:
         if count == record[_CAPACITY]:
             _lengthen(graph, record)
-        listed, place = shift(graph, record[_START]), count
-        while is_sorted and place > 0 and listed[place - 1] > other:
-            listed[place] = listed[place - 1]
-            place -= 1
-        listed[place] = other
+        graph[record[_START] + count] = other
+    if record[_BITS]:
+        _flip(_bit_row(graph, record), other)
     record[_DEGREE] = count + 1 - 2 * tied
 
 

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from tiewise.engine.graph import has_tie
 from tiewise.engine.jit import F64s, F64Table, I32Table, I64s, Routine, common, inline, int64
+from tiewise.engine.lookahead import look_ahead
 from tiewise.engine.pointers import pointer
 from tiewise.engine.program import Program, State, cell_of, commit, evaluate, has_room, weigh
 from tiewise.engine.proposals import N_GUESSES, Proposal, chances, guess
@@ -19,6 +20,7 @@ from tiewise.engine.walker import (
     TIES,
     TUNING,
     Walker,
+    has_many_ties,
     put_back,
     queue_has_room,
     take_oldest,
@@ -94,6 +96,8 @@ def _lifted_step(program: Program, state: State, target: Target, proposal: Propo
     """Try one addition or removal, and say whether it was accepted."""
     graph, counters = pointer(state.graphs), pointer(walker.counters)
     tied = counters[REMOVING]
+    if has_many_ties(walker):
+        look_ahead(program, graph, target.log_odds, proposal, walker)
     if tied:
         if counters[TIES] == counters[FROZEN]:
             return False

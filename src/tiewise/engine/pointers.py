@@ -12,6 +12,8 @@ from tiewise.engine.jit import BY_ADDRESS, INTERPRETED
 
 F = TypeVar("F", bound=Callable[..., Any])
 
+LINE = 16  # 32-bit cells in a cache line
+
 
 def _compiled_as(typer: Callable[..., Any]) -> Callable[[F], F]:
     def decorate(function: F) -> F:
@@ -66,6 +68,52 @@ def _count_bits(_: Any, word: Any) -> Any:
 @_compiled_as(_count_bits)
 def count_bits(word: Any) -> int:
     return int(word).bit_count()
+
+
+def _lowest_bit(_: Any, word: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.cttz(args[0], ir.IntType(1)(1))
+
+    return types.int64(types.uint64), emit
+
+
+@_compiled_as(_lowest_bit)
+def lowest_bit(word: Any) -> int:
+    """The place of the first 1 in a word that has one."""
+    return (int(word) & -int(word)).bit_length() - 1
+
+
+def _matches(_: Any, start: Any, value: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        line = ir.VectorType(ir.IntType(32), LINE)
+        cells = builder.load(builder.bitcast(args[0], line.as_pointer()), align=4)
+        first = builder.insert_element(line(None), builder.trunc(args[1], line.element), ir.IntType(32)(0))
+        equal = builder.icmp_signed("==", cells, builder.shuffle_vector(first, first, line([0] * LINE)))
+        return builder.zext(builder.bitcast(equal, ir.IntType(LINE)), ir.IntType(64))
+
+    return types.uint64(start, types.int64), emit
+
+
+@_compiled_as(_matches)
+def matches(start: Any, value: int) -> Any:
+    """A word with a 1 for each of the next ``LINE`` cells that equals ``value``, compared all at once."""
+    return np.uint64((1 << np.flatnonzero(start[:LINE] == value)).sum())
+
+
+def _prefetch(_: Any, start: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        address, number = ir.IntType(8).as_pointer(), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [address, number, number, number])
+        hint = builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=kind)
+        builder.call(hint, [builder.bitcast(args[0], address), number(0), number(3), number(1)])
+        return context.get_dummy_value()
+
+    return types.void(start), emit
+
+
+@_compiled_as(_prefetch)
+def prefetch(start: Any) -> None:
+    """Ask for a cell to be brought into the cache. Any address is safe."""
 
 
 def _call(_: Any, address: Any, arguments: Any) -> Any:

@@ -15,8 +15,8 @@ from tiewise.engine.graph import (
     neighbours,
 )
 from tiewise.engine.jit import F64s, Graph, I32s, I32Table, Routine, U64s, common, inline, int64
-from tiewise.engine.pointers import pointer, shift
-from tiewise.engine.random import below, uniform
+from tiewise.engine.pointers import pointer, prefetch, shift
+from tiewise.engine.random import below, number_on, take_ticket, uniform
 from tiewise.engine.walker import TIES, Walker, random_end
 
 BY_ODDS, CLOSURE, RECIPROCAL, BY_DEGREE = range(4)
@@ -57,32 +57,50 @@ def build_alias(keep: F64s, alias: I32s) -> None:
 @inline
 def guess(proposal: Proposal, graph: Graph, walker: Walker) -> Any:
     """Draw a dyad. Equal ends mean that the guess came to nothing."""
-    shares, stream = pointer(proposal.shares), walker.stream
-    u = uniform(stream)
+    return guess_on(take_ticket(walker.stream), proposal, graph, walker)
+
+
+@inline
+def guess_on(ticket: Any, proposal: Proposal, graph: Graph, walker: Walker) -> Any:
+    """The dyad that a ticket stands for in the graph as it is."""
+    shares, u = pointer(proposal.shares), number_on(ticket, 0)
+    if u >= shares[BY_ODDS] and pointer(walker.counters)[TIES] == 0:
+        return 0, 0
+    first, second, side = sources_on(ticket, proposal, walker)
+    near, far = int64(first[0]), int64(second[0])
     if u < shares[BY_ODDS]:
-        i, j = _by_odds(proposal, stream)
-    elif pointer(walker.counters)[TIES] == 0:
-        i, j = 0, 0
+        i, j = near, far
+    elif u < shares[BY_ODDS] + shares[CLOSURE]:
+        i, j = near, _other_neighbour(graph, far, 1 - side, near, number_on(ticket, 2))
+    elif u < shares[BY_ODDS] + shares[CLOSURE] + shares[RECIPROCAL]:
+        i, j = (near, far) if side == IN else (far, near)
     else:
-        near, far, side = random_end(walker)
-        if u < shares[BY_ODDS] + shares[CLOSURE]:
-            i, j = near, _other_neighbour(graph, far, 1 - side, near, stream)
-        elif u < shares[BY_ODDS] + shares[CLOSURE] + shares[RECIPROCAL]:
-            i, j = (near, far) if side == IN else (far, near)
-        else:
-            first, count = possible_partners(graph, side)
-            other = first + below(stream, count)
-            i, j = (other, near) if side == IN else (near, other)
+        start, count = possible_partners(graph, side)
+        other = start + int64(number_on(ticket, 2) * count)
+        i, j = (other, near) if side == IN else (near, other)
     return (i, j) if is_directed(graph) else (min(i, j), max(i, j))
 
 
 @inline
-def _by_odds(proposal: Proposal, stream: U64s) -> Any:
-    spin = uniform(stream) * len(proposal.keep)
+def sources_on(ticket: Any, proposal: Proposal, walker: Walker) -> Any:
+    """Pointers to the two nodes that a guess starts from, in a box or on a tie, and the first one's side."""
+    if number_on(ticket, 0) >= pointer(proposal.shares)[BY_ODDS]:
+        end = random_end(walker, number_on(ticket, 1))
+        return shift(pointer(walker.ties), end), shift(pointer(walker.ties), end ^ 1), end & 1
+    spin = number_on(ticket, 1) * len(proposal.keep)
     k = int64(spin)
     k += (spin - k >= pointer(proposal.keep)[k]) * (pointer(proposal.alias)[k] - k)
     box, members = shift(pointer(proposal.boxes), 4 * k), pointer(proposal.members)
-    return int64(members[box[0] + below(stream, box[1])]), int64(members[box[2] + below(stream, box[3])])
+    tail, head = box[0] + int64(number_on(ticket, 2) * box[1]), box[2] + int64(number_on(ticket, 3) * box[3])
+    return shift(members, tail), shift(members, head), OUT
+
+
+@inline
+def prefetch_box(ticket: Any, proposal: Proposal) -> None:
+    k = int64(number_on(ticket, 1) * len(proposal.keep))
+    prefetch(shift(pointer(proposal.keep), k))
+    prefetch(shift(pointer(proposal.alias), k))
+    prefetch(shift(pointer(proposal.boxes), 4 * k))
 
 
 @inline
@@ -98,10 +116,10 @@ def _total_degree(graph: Graph, node: int) -> Any:
 
 
 @inline
-def _other_neighbour(graph: Graph, node: int, side: int, skipped: int, stream: U64s) -> Any:
+def _other_neighbour(graph: Graph, node: int, side: int, skipped: int, u: float) -> Any:
     """Follow any tie of ``node``, in either direction, but the one to ``skipped`` on ``side``."""
     last, sent = _total_degree(graph, node) - 1, degree(graph, node, OUT)
-    place = below(stream, last)
+    place = int64(u * last)
     other = neighbours(graph, node, place >= sent)[place - (place >= sent) * sent]
     if other == skipped and (place >= sent) == (side == IN and is_directed(graph)):
         other = neighbours(graph, node, last >= sent)[last - (last >= sent) * sent]
@@ -154,7 +172,11 @@ def near_guess(graph: Graph, node: int, side: int, stream: U64s) -> Any:
     place = below(stream, total)
     received = int64(place >= sent)
     return _other_neighbour(
-        graph, int64(neighbours(graph, node, received)[place - received * sent]), 1 - received, node, stream
+        graph,
+        int64(neighbours(graph, node, received)[place - received * sent]),
+        1 - received,
+        node,
+        uniform(stream),
     )
 
 

@@ -1,10 +1,17 @@
-"""A chain's random stream: SplitMix64, whose whole state is one word."""
+"""A chain's random stream: SplitMix64, whose whole state is one word.
+
+A second word deals *tickets*, each good for a few numbers. Those to come can be read without taking them.
+"""
 
 from typing import Any
 
 import numpy as np
 
 from tiewise.engine.jit import U64s, inline, int64
+
+_STEP = np.uint64(0x9E3779B97F4A7C15)
+_DRAWS, _TICKETS = 8, 9
+NUMBERS_PER_TICKET = 4
 
 
 def new_stream(seed: np.random.SeedSequence) -> U64s:
@@ -20,10 +27,32 @@ def scramble(word: Any) -> Any:
 
 
 @inline
+def _as_uniform(word: Any) -> Any:
+    return int64(scramble(word) >> np.uint64(11)) * 2.0**-53
+
+
+@inline
 def uniform(stream: U64s) -> Any:
     """A number in [0, 1)."""
-    stream[8] += np.uint64(0x9E3779B97F4A7C15)
-    return int64(scramble(stream[8]) >> np.uint64(11)) * 2.0**-53
+    stream[_DRAWS] += _STEP
+    return _as_uniform(stream[_DRAWS])
+
+
+@inline
+def coming_ticket(stream: U64s, ahead: int) -> Any:
+    return stream[_TICKETS] + _STEP * np.uint64(NUMBERS_PER_TICKET * ahead)
+
+
+@inline
+def take_ticket(stream: U64s) -> Any:
+    stream[_TICKETS] = coming_ticket(stream, 1)
+    return stream[_TICKETS]
+
+
+@inline
+def number_on(ticket: Any, place: int) -> Any:
+    """One of a ticket's numbers in [0, 1)."""
+    return _as_uniform(ticket + _STEP * np.uint64(place))
 
 
 @inline

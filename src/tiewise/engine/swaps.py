@@ -301,7 +301,7 @@ def swap_walk(
     """Try at most ``budget`` moves from the menu."""
     near = 0.0 if n_first_mode(pointer(state.graphs)) else 0.5
     # A trade may lengthen the list of every node in a view.
-    spare = 8 * walker.counters[TIES]
+    spare = 20 * walker.counters[TIES]
     status = status_of(state, target, walker, spare)
     for _ in range(budget):
         if status != RUNNING:

@@ -8,11 +8,12 @@ a network faster than picking them at random.
 from typing import Any, NamedTuple
 
 from tiewise.engine.jit import F64s, I32s, I32Table, I64s, U64s, inline, int64, outline
-from tiewise.engine.pointers import pointer
-from tiewise.engine.random import below
+from tiewise.engine.pointers import pointer, shift
 
 TIES, FROZEN, GAP, REMOVING, CURSOR, STEPS_LEFT, RECORDED, TUNING, PASSED_OVER = range(9)
 N_COUNTERS = 9
+# From this many ties on, a chain waits for memory unless it asks ahead.
+MANY_TIES = 1 << 14
 
 
 class Walker(NamedTuple):
@@ -29,22 +30,39 @@ def queue_has_room(walker: Walker) -> Any:
 
 
 @inline
-def random_end(walker: Walker) -> Any:
-    """One end of a random tie, its other end, and whether the first is the head."""
-    ties, counters = pointer(walker.ties), pointer(walker.counters)
-    end = below(walker.stream, 2 * counters[TIES])
-    end += 2 * counters[GAP] * (end >= 2 * counters[FROZEN])
-    return int64(ties[end]), int64(ties[end ^ 1]), end & 1
+def has_many_ties(walker: Walker) -> Any:
+    return pointer(walker.counters)[TIES] >= MANY_TIES
+
+
+@inline
+def random_end(walker: Walker, u: float) -> Any:
+    """The place in ``ties``, read as flat, of one end of a tie. Each is as likely if ``u`` is uniform."""
+    counters = pointer(walker.counters)
+    ends, gap = 2 * counters[TIES], 2 * counters[GAP]
+    end = int64(u * ends)
+    if has_many_ties(walker):
+        # Counted from a fixed origin, modulo a round number, `u` names the same tie a few steps later.
+        span = (ends | (MANY_TIES // 16 - 1)) + 1
+        spin = u * span
+        end = (int64(spin) - gap) % span
+        end = end if end < ends else int64((spin - int64(spin)) * ends)
+    return end + gap * (end >= 2 * counters[FROZEN])
+
+
+@inline
+def queued(walker: Walker, place: int) -> Any:
+    """A pointer to the ends of the free tie that is this far from the front."""
+    counters = pointer(walker.counters)
+    return shift(pointer(walker.ties), 2 * (counters[FROZEN] + counters[GAP] + place))
 
 
 @inline
 def take_oldest(walker: Walker) -> Any:
     """Take the free tie at the front off the queue."""
-    ties, counters = pointer(walker.ties), pointer(walker.counters)
-    front = counters[FROZEN] + counters[GAP]
+    front, counters = queued(walker, 0), pointer(walker.counters)
     counters[GAP] += 1
     counters[TIES] -= 1
-    return int64(ties[2 * front]), int64(ties[2 * front + 1])
+    return int64(front[0]), int64(front[1])
 
 
 @inline

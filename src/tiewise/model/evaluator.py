@@ -9,6 +9,7 @@ from tiewise.data.network import Network
 from tiewise.engine.dyads import read_changes, toggle_dyads
 from tiewise.engine.graph import new_graph, ties_of
 from tiewise.engine.jit import buffer
+from tiewise.engine.pointers import LINE
 from tiewise.engine.program import ADDRESS, FILTER, GRAPH, KIND, OUTPUT, SQUARES, STEP, Program, State
 from tiewise.engine.revaluing import read_value_changes, set_values, valued_ties
 from tiewise.engine.values import with_values
@@ -20,7 +21,7 @@ from tiewise.terms.statistics import Statistics, View, joined, keys_of, valued_c
 # A folded table must stay quick to rebuild, and near enough to the processor's cache to beat the kernels.
 MOST_CELLS = 1 << 17
 MOST_FOLDED_VALUES = 1 << 22
-BANDED_CLASSES, MOST_BANDS, MOST_BANDED_WIDTH = 150, 24, 8
+BANDED_CLASSES, MOST_BANDS, MOST_BANDED_WIDTH = 150, 12, 8
 
 
 class Evaluator(Specialised):
@@ -99,9 +100,7 @@ class Evaluator(Specialised):
         for k, shape in enumerate(self._shapes if self.valued else ()):
             if isinstance(shape, Network) or shape.valued:
                 graphs[k] = with_values(graphs[k], shape.n_nodes, n_ties)
-        arena = np.zeros(
-            (len(graphs), max(map(len, graphs)) + 24 * self.net.n_nodes + 8 * n_ties + 64), np.int32
-        )
+        arena = _arena(len(graphs), max(map(len, graphs)) + 24 * self.net.n_nodes + 8 * n_ties + 64)
         for row, graph in zip(arena, graphs, strict=True):
             row[: len(graph)] = graph
         totals, change, after = (padded(self._empty) for _ in range(3))
@@ -142,7 +141,18 @@ def _toggled(program: Program, state: State, dyads: Ints, valued: bool = False) 
 
 def grown(state: State) -> State:
     """The same state with more room for ties."""
-    return state._replace(graphs=np.pad(state.graphs, [(0, 0), (0, state.graphs.shape[1] // 4 * 2)]))
+    count, length = state.graphs.shape
+    arena = _arena(count, length + length // 2)
+    arena[:, :length] = state.graphs
+    return state._replace(graphs=arena)
+
+
+def _arena(count: int, length: int) -> Ints:
+    """Zeroed rows for graphs, each of which starts on a cache line."""
+    length += -length % LINE
+    cells = np.zeros(count * length + LINE, np.int32)
+    first = -cells.ctypes.data // cells.itemsize % LINE
+    return cells[first : first + count * length].reshape(count, length)
 
 
 def padded(values: np.ndarray) -> np.ndarray:
