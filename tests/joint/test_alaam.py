@@ -33,6 +33,9 @@ def test_matches_the_exact_estimate(net, r, tmp_path):
     assert (abs(fit.coef - exact) < 0.12 * se).all()
     np.testing.assert_allclose(fit.se, se, rtol=0.12)
     assert len(fit.tapering) == (r is not None)
+    loglik = -logsumexp(gaps @ fit.coef - penalty)
+    assert 0 < fit.loglik_se < 0.1
+    assert fit.loglik == pytest.approx(loglik, abs=4 * fit.loglik_se)
     flipped = np.abs(outcomes[0] - np.eye(16))
     weights = gaps @ fit.coef - penalty
     other, own = (weights[(y @ 2 ** np.arange(16)[::-1]).astype(int)] for y in (flipped, outcomes[0]))
@@ -45,6 +48,25 @@ def test_diagnostics_and_fit(net):
     found = tw.alaam(net, FORMULA, precision=0.05, seed=1).diagnostics(seed=1)
     assert found.converged
     assert [*found.gof.tallies] == ["y", "model"]
+
+
+def test_comparison(net):
+    small, large = tw.alaam(net, "attribute_y + attribute_yz"), tw.alaam(net, FORMULA, seed=1)
+    test = tw.compare(small, large).to_frame().iloc[1]
+    assert (test["lr"], test["lr_df"]) == (2 * (large.loglik - small.loglik), 1)
+    assert np.isnan(tw.compare(tw.alaam(net, "cov_y('wealth')"), large).to_frame()["p"]).all()
+    flipped = tw.alaam(net.with_attributes(y=1 - net.attribute("y")), "attribute_y")
+    for other in (flipped, tw.ergm(net, "edges")):
+        for pair in ((small, other), (other, small)):
+            with pytest.raises(tw.DataError, match="other random variables"):
+                tw.compare(*pair)
+
+
+def test_a_stopped_fit_resumes(net):
+    with pytest.raises(tw.ConvergenceError) as stopped:
+        tw.alaam(net, FORMULA, init=[3, -2, 1], max_iterations=1, seed=1)
+    resumed, direct = tw.resume(stopped.value), tw.alaam(net, FORMULA, seed=2)
+    assert (abs(resumed.coef - direct.coef) < 0.2 * direct.se).all()
 
 
 def test_without_contagion_it_is_a_logistic_regression(net):

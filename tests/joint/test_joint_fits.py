@@ -58,6 +58,32 @@ def test_one_seed_gives_one_result(net):
     pd.testing.assert_frame_equal(one.to_frame(), two.to_frame(), check_exact=True)
 
 
+def test_a_stopped_fit_resumes(net, fit):
+    with pytest.raises(tw.ConvergenceError, match="still moving"):
+        tw.iglm(net, FORMULA, neighborhood="block", errors="hessian", max_iterations=1)
+    np.testing.assert_allclose(tw.resume().coef, fit.coef, atol=1e-7)
+
+
+def test_simulated_predictions_take_the_seed_of_the_fit(fit):
+    one, two, other = (
+        fit.predict(target="y", conditional=False, nsim=8, seed=s) for s in (None, fit.seed, 5)
+    )
+    assert one.equals(two)
+    assert not one.equals(other)
+
+
+def test_intervals_of_a_logistic_regression(net):
+    fit = tw.iglm(net, "attribute_y + attribute_xy", fix_x=True, fix_z=True)
+    found, groups = fit.predict(level=0.95), net.nodes.groupby("x")["y"]
+    share = groups.transform("mean").to_numpy()
+    np.testing.assert_allclose(found["se"], np.sqrt(share * (1 - share) / groups.transform("size")), 1e-6)
+    assert found["mean"].between(found["lower"], found["upper"]).all()
+
+
+def test_intercepts_have_no_inflation_factor(fit):
+    assert [*fit.vif().index] == ["attribute_xy", "spillover_xy", "spillover_yy"]
+
+
 def test_draws_agree_with_their_statistics(fit):
     stats = fit.simulate(5, "stats", monitor="transitive", seed=2)
     recounted = [

@@ -80,6 +80,20 @@ def with_loglik(
             return replace(found, notes=[*found.notes, note])
         else:
             known = _binary_loglik(designer, start[independent], runner)
+    return bridged(found, known, linear, start, likelihood, runner, points, draws)
+
+
+def bridged(
+    found: Estimate,
+    known: float,
+    linear: Linear,
+    start: Floats,
+    likelihood: Likelihood,
+    runner: Runner,
+    points: int | None,
+    draws: int | None,
+) -> Estimate:
+    """The estimate with its log-likelihood, given the ``known`` one at ``start``, or with a note of why not."""
     try:
         gain, error = difference(linear, start, likelihood, runner, points, draws)
     except ChainTrouble:

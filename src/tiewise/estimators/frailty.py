@@ -79,6 +79,7 @@ def estimate(
                 ) from None
             theta, count = (theta + last) / 2, FEW_EFFECTS
             continue
+        runner.reached = pd.Series(theta, start.index)
         runner.report(f"Iteration {iteration}: {found.distance:.2f} standard errors from the estimate")
         runner.reached = pd.Series(theta, start.index)
         is_near = found.distance**2 < 0.6 + 1.5 * len(theta) / count
@@ -91,6 +92,6 @@ def estimate(
         count = nsim if is_near else min(nsim, FEW_EFFECTS + iteration)
     raise ConvergenceError(
         f"Estimation did not converge in {max_iterations} iterations. Terms of degree compete with frailties, so "
-        "leave those out, or go on with init=error.coef.",
+        "leave those out, or go on with tw.resume().",
         pd.Series(theta, start.index),
     )

@@ -122,6 +122,11 @@ class JointModel(Model):
         return self.net.n_dyads if self.has_far_pairs else len(self.near)
 
     @property
+    def has_outcomes_only(self) -> bool:
+        """Whether nothing else is random."""
+        return self.population.fix_z and self.population.x.fixed
+
+    @property
     def n_random(self) -> int:
         """The number of random variables."""
         return self.n_random_pairs + len(self.population.random) * self.net.n_nodes

@@ -13,7 +13,6 @@ from tiewise.display import text
 from tiewise.display.document import Heading, Lines, Part, Shown
 from tiewise.display.tables import Table
 from tiewise.errors import DataError
-from tiewise.estimators.nesting import is_nested
 from tiewise.results.record import Record
 
 
@@ -164,9 +163,9 @@ def _same_ties(first: Record, second: Record) -> bool:
 
 def _ratio_test(*pair: Record) -> tuple[float, float, float]:
     small, large = sorted(pair, key=lambda fit: fit.df)
-    inner, outer = (fit.process.factors(fit.estimate.theta) for fit in (small, large))
-    nested = (is_nested(*a, *b) for a, b in zip(inner, outer, strict=True))
-    if small.df == large.df or len(inner) != len(outer) or not all(nested):
+    if small.df == large.df or not small.process.nested_in(
+        small.estimate.theta, large.process, large.estimate.theta
+    ):
         return (np.nan,) * 3
     statistic, df = 2 * (large.loglik - small.loglik), large.df - small.df
     return statistic, df, chdtrc(df, max(statistic, 0))

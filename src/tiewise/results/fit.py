@@ -170,15 +170,39 @@ class Fit(Record):
         """
         self.process.require("predict")
         chosen = predictions.chosen_dyads(self.network, dyads, node)
-        possible = not self.process.obstacle("conditionals")
-        if conditional or (possible and (conditional is None or self.dyad_independent)):
-            return predictions.conditional(self, chosen, level)
+        return self._predicted(chosen, conditional, level, nsim, seed, n_jobs, progress)
+
+    def _predicted(
+        self,
+        wanted: Any,
+        conditional: bool | None,
+        level: float | None,
+        nsim: int,
+        seed: Seed,
+        n_jobs: int | None,
+        progress: bool,
+    ) -> pd.DataFrame:
+        """A family that predicts something else overrides the three members below."""
+        if conditional or (self._has_conditionals and (conditional is None or self.dyad_independent)):
+            return self._conditional(wanted, level)
         if level is not None:
-            raise DataError("level= gives intervals for conditional probabilities only.")
+            raise DataError("level= gives intervals for conditional predictions only.")
+        check_count(nsim=nsim)
         with Runner(n_jobs, progress) as runner:
             root = seed_sequence(self.seed if seed is None else seed)
-            draws = self.process.draws(self.estimate.theta, root, runner, None, None)
-            return self.network.named(chosen).assign(p=predictions.simulated(self, chosen, draws, nsim))
+            return self._simulated(
+                wanted, self.process.draws(self.estimate.theta, root, runner, None, None), nsim
+            )
+
+    @property
+    def _has_conditionals(self) -> bool:
+        return not self.process.obstacle("conditionals")
+
+    def _conditional(self, wanted: Any, level: float | None) -> pd.DataFrame:
+        return predictions.conditional(self, wanted, level)
+
+    def _simulated(self, wanted: Any, draws: Any, nsim: int) -> pd.DataFrame:
+        return self.network.named(wanted).assign(p=predictions.simulated(self, wanted, draws, nsim))
 
     def probability(self, scenarios: predictions.Scenarios, level: float = 0.95) -> pd.DataFrame:
         """The probability of a tie described by its change statistics, with its standard error and interval.

@@ -1,5 +1,6 @@
 """What a fit asks of its family. Every method of a fit is written against this."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Literal, Protocol, TypeVar
@@ -7,7 +8,7 @@ from typing import Any, ClassVar, Literal, Protocol, TypeVar
 import numpy as np
 import pandas as pd
 
-from tiewise.arrays import Floats, Ints
+from tiewise.arrays import Flags, Floats, Ints
 from tiewise.data.messages import check_choice
 from tiewise.data.network import Network
 from tiewise.descriptions import panels
@@ -16,6 +17,7 @@ from tiewise.descriptions.panels import Panel
 from tiewise.descriptions.snapshot import Snapshot
 from tiewise.display.document import Part
 from tiewise.errors import DataError, NotApplicableError
+from tiewise.estimators.nesting import is_nested
 from tiewise.model.evaluator import Evaluator
 from tiewise.model.model import Model
 from tiewise.options import check_count
@@ -97,6 +99,16 @@ class Process:
     def factors(self, theta: Floats) -> list[tuple[Model, Floats]]:
         """The models whose likelihoods multiply to this one's, each with its parameters."""
         return [(self.model, theta)]
+
+    def nested_in(self, theta: Floats, other: "Process", other_theta: Floats) -> bool:
+        """Whether this model is a special case of another of the same data."""
+        inner, outer = self.factors(theta), other.factors(other_theta)
+        return len(inner) == len(outer) and all(is_nested(*a, *b) for a, b in zip(inner, outer, strict=True))
+
+    @property
+    def intercepts(self) -> Flags:
+        """Which coefficients set an overall level. Each goes with most others, and that is no collinearity."""
+        return np.array([bool(re.search(r"(^|~)(edges|sum)$", name)) for name in self.model.names], bool)
 
     def overview(self) -> list[Part]:
         """The data, as a report describes them."""

@@ -122,8 +122,9 @@ class Record:
 
     def vif(self) -> pd.Series:
         """Variance inflation factors: the diagonal of the inverse correlation matrix of the estimates other than
-        ``edges``. Above 20, a term is nearly a combination of others, and above 100 severely so."""
-        kept = ~self.coef.index[self.free].isin(["edges", "sum"])
+        intercepts such as ``edges``. Above 20, a term is nearly a combination of others, and above 100
+        severely so."""
+        kept = ~self.process.intercepts[self.free]
         cov = self.estimate.cov[np.ix_(kept, kept)]
         correlation = cov / np.sqrt(np.outer(cov.diagonal(), cov.diagonal())).clip(min=1e-300)
         # A covariance from few resamples may be singular.

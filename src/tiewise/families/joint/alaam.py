@@ -1,5 +1,7 @@
 """Autologistic actor attribute models: a binary outcome on a fixed network, by maximum likelihood."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,19 +11,23 @@ import pandas as pd
 from tiewise.arrays import Floats
 from tiewise.data.storage import saved_as
 from tiewise.errors import ConvergenceError, DegeneracyError
-from tiewise.estimators import mcmle
+from tiewise.estimators import bridge, mcmle
 from tiewise.estimators.estimate import Estimate
 from tiewise.estimators.joint import pseudolikelihood
 from tiewise.estimators.joint.likelihood import OutcomeLikelihood
 from tiewise.estimators.logistic import regress
 from tiewise.estimators.screening import Problem
 from tiewise.families.joint.notes import data_in_words
+from tiewise.families.resuming import resumable
 from tiewise.io import as_network
 from tiewise.model.design import Design
 from tiewise.model.joint import JointModel
+from tiewise.model.model import Coefficients, by_name
 from tiewise.options import check_between, check_count
 from tiewise.results.joint.fit import JointFit
 from tiewise.results.joint.process import Joint
+from tiewise.results.process import Ability
+from tiewise.sampling.joint.chains import JointDraws
 from tiewise.sampling.joint.updates import Law
 from tiewise.sampling.runner import Runner, Seed, seed_sequence
 from tiewise.terms.joint.population import Population
@@ -44,6 +50,9 @@ class Alaam(Joint):
         taper = dependent / (self.r**2 * np.abs(self.centre).clip(min=1))
         return Law(np.array(theta, float), taper, np.array(self.centre))
 
+    def obstacle(self, ability: Ability) -> str:
+        return "" if ability == "compare" else super().obstacle(ability)
+
     def tapering(self) -> pd.DataFrame:
         if self.r is None:
             return super().tapering()
@@ -52,6 +61,7 @@ class Alaam(Joint):
         return frame[law.taper > 0]
 
 
+@resumable
 def alaam(
     net: Any,
     formula: FormulaLike,
@@ -60,6 +70,10 @@ def alaam(
     *,
     neighborhood: Any = None,
     r: float | None = None,
+    eval_loglik: bool = True,
+    bridges: int | None = None,
+    bridge_samplesize: int | None = None,
+    init: Coefficients | None = None,
     precision: float = mcmle.Controls.precision,
     max_iterations: int = mcmle.Controls.max_iterations,
     seed: Seed = None,
@@ -78,7 +92,7 @@ def alaam(
     r
         Tapers the statistics that join outcomes, such as contagion. Each costs its squared gap from the observed
         value, over r squared times that value. 2 is usual, and a smaller one holds more tightly.
-    precision, max_iterations, seed, n_jobs, progress
+    eval_loglik, bridges, bridge_samplesize, init, precision, max_iterations, seed, n_jobs, progress
         As for :func:`ergm`.
 
     Examples
@@ -90,29 +104,39 @@ def alaam(
     """
     check_between(0.0005, 1, precision=precision)
     check_between(0, np.inf, r=1 if r is None else r)
-    check_count(max_iterations=max_iterations)
+    counts = {"bridges": bridges, "bridge_samplesize": bridge_samplesize, "max_iterations": max_iterations}
+    check_count(**counts)
     net, root = as_network(net), seed_sequence(seed)
     is_binary = x is None or net.attribute(x).isin([0, 1]).all()
     type_x: Any = "binomial" if is_binary else "normal"
     population = Population.read(net, x, y, type_x, neighborhood=neighborhood, fix_x=True, fix_z=True)
     model = JointModel.of(population, formula)
     process = Alaam(model) if r is None or model.independent else Alaam(model, None, r, model.observed)
+    given = None if init is None else by_name(init, model.names, "init", partial=True)
     with Runner(n_jobs, progress) as runner:
         start = pseudolikelihood.estimate(model, runner)
         found = Estimate(start.coef, start.cov, loglik=start.loglik)
         if not model.independent:
-            controls = mcmle.Controls(precision, max_iterations=max_iterations)
-            found = _maximise(process, _problem(start), controls, root, runner)
+            problem, controls = _problem(start), mcmle.Controls(precision, max_iterations=max_iterations)
+            likelihood = OutcomeLikelihood(
+                lambda law: JointDraws(model, law, None, root, runner),
+                process.law(start.coef),
+                model.observed,
+            )
+            with _explained(process):
+                found = mcmle.estimate(problem, given, likelihood, controls, runner)
+            if eval_loglik:
+                found = _with_loglik(found, problem, likelihood, runner, bridges, bridge_samplesize)
     tapered = [f"Tapered with r = {r:g}: {', '.join(process.tapering().index)}."] if process.r else []
     return JointFit(
         process=process,
-        estimate=replace(found, notes=[*data_in_words(model), *tapered]),
+        estimate=replace(found, notes=[*data_in_words(model), *tapered, *found.notes]),
         method="exact MLE" if model.independent else "Monte Carlo MLE",
-        likelihood="true" if model.independent else None,
+        likelihood="true",
         n_obs=net.n_nodes,
         n_bic=net.n_nodes,
         seed=int(root.entropy),  # type: ignore[arg-type]
-        settings={"r": r, "precision": precision, "max_iterations": max_iterations},
+        settings={"r": r, "precision": precision, **counts},
     )
 
 
@@ -125,14 +149,26 @@ def _problem(start: pseudolikelihood.Solution) -> Problem:
     return Problem(model, design, start.coef, baseline, free, np.linalg.cholesky(start.cov), {}, None)
 
 
-def _maximise(
-    process: Alaam, problem: Problem, controls: mcmle.Controls, seed: np.random.SeedSequence, runner: Runner
+def _with_loglik(
+    found: Estimate,
+    problem: Problem,
+    likelihood: OutcomeLikelihood,
+    runner: Runner,
+    points: int | None,
+    draws: int | None,
 ) -> Estimate:
-    likelihood = OutcomeLikelihood(
-        lambda theta: process.draws(theta, seed, runner, None, None), process.model.observed
-    )
+    """Bridge from the logistic regression on the independent terms, with no taper."""
+    linear, start = problem.model.at(found.theta), problem.baseline
+    known = problem.design.loglik(problem.design.log_odds(start))
+    if likelihood.is_tapered:
+        linear, start = linear._replace(coef=np.append(linear.coef, 1)), np.append(start, 0)
+    return bridge.bridged(found, known, linear, start, likelihood, runner, points, draws)
+
+
+@contextmanager
+def _explained(process: Alaam) -> Iterator[None]:
     try:
-        return mcmle.estimate(problem, None, likelihood, controls, runner)
+        yield
     except ConvergenceError as error:
         cause = "Estimation did not converge."
         if isinstance(error, DegeneracyError):

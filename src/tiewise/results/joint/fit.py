@@ -1,6 +1,5 @@
 """The result of fitting a joint model: a fit that also knows of outcomes and of units' effects."""
 
-import threading
 from collections.abc import Iterable
 from dataclasses import dataclass
 from numbers import Real
@@ -8,21 +7,21 @@ from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
 
-from tiewise.arrays import Floats, Ints
+from tiewise.arrays import Floats
 from tiewise.data.messages import check_choice
 from tiewise.data.storage import saved_as
 from tiewise.errors import DataError, NotApplicableError
-from tiewise.estimators.joint.point import Point, conditional_mean
+from tiewise.estimators.joint.point import Point
 from tiewise.estimators.joint.regression import LEAST_DECIDED, Regression
 from tiewise.options import check_between, check_count
 from tiewise.results import predictions
 from tiewise.results.fit import Fit
+from tiewise.results.joint.predictions import OfTies, OfUnits, Predictions
 from tiewise.results.joint.process import Joint
 from tiewise.results.joint.spillover import Intervention
 from tiewise.results.process import Output
-from tiewise.sampling.joint.chains import Chain
+from tiewise.sampling.joint.chains import JointDraws
 from tiewise.sampling.joint.configuration import Configuration
 from tiewise.sampling.runner import Runner, Seed, seed_sequence
 from tiewise.terms.reading import FormulaLike
@@ -37,6 +36,7 @@ class JointFit(Fit):
 
     process: Joint
     shift: Floats | None = None
+    _has_conditionals = True
 
     @property
     def bias(self) -> pd.Series:
@@ -114,65 +114,40 @@ class JointFit(Fit):
             For ties: pairs of ids, or the id of a node whose dyads are wanted. The default is every dyad.
         conditional
             By default all else is held as observed. ``False`` averages over ``nsim`` simulated populations.
+        seed
+            The default is the fit's own, so that one fit gives one answer.
         """
-        population, theta = self.process.model.population, self.estimate.theta
+        population = self.process.model.population
         target = ("y" if population.fix_z else "z") if target is None else target
         check_choice("target", target, Target)
-        check_count(nsim=nsim)
         if {"x": population.x.fixed, "y": False, "z": population.fix_z}[target]:
             raise NotApplicableError(
                 f"This model holds {target} fixed, so it does not predict it. Use target='y'."
             )
-        if level is not None:
-            raise NotApplicableError("A joint model's predictions have no intervals. spillover() gives some.")
         if target != "z" and (dyads is not None or node is not None):
             raise DataError(f"dyads= and node= choose ties, so leave them out to predict {target}.")
-        chosen = predictions.chosen_dyads(self.network, dyads, node) if target == "z" else None
-        variable = "xyz".index(target)
+        wanted: Predictions = (
+            OfTies(self, predictions.chosen_dyads(self.network, dyads, node))
+            if target == "z"
+            else OfUnits(self, "xy".index(target))
+        )
+        return self._predicted(wanted, conditional, level, nsim, seed, n_jobs, progress)
 
-        def means(state: Configuration) -> Floats:
-            return self._unit_means(state, variable) if chosen is None else self._tie_means(state, chosen)
+    def _conditional(self, wanted: Predictions, level: float | None) -> pd.DataFrame:
+        return wanted.conditional(level)
 
-        if conditional is None or conditional:
-            found = means(Configuration(self.process.model))
-        else:
-            with Runner(n_jobs, progress) as runner:
-                draws = self.process.draws(theta, seed_sequence(seed), runner, None, None)
-                sums, lock = [0 * means(chain) for chain in draws.chains], threading.Lock()
+    def _simulated(self, wanted: Predictions, draws: JointDraws, nsim: int) -> pd.DataFrame:
+        return wanted.marginal(draws, nsim)
 
-                def add(chain: Chain) -> None:
-                    own = means(chain)
-                    with lock:
-                        sums[chain.number] += own
-
-                draws.visit(nsim, add)
-            found = np.sum(sums, axis=0) / nsim
-        if chosen is not None:
-            return self.network.named(chosen).assign(p=found)
-        observed = self.network.attribute(str(population.variables[variable].column)).to_numpy()
-        return pd.DataFrame({"id": self.network.ids, "observed": observed, "mean": found})
-
-    def _unit_means(self, state: Configuration, variable: int) -> Floats:
-        rows, law = state.unit_rows(variable), self.process.law(self.estimate.theta)
-        eta = rows @ law.coef
-        if len(law.taper):
-            eta -= (
-                rows
-                * (2 * (state.statistics - law.centre) + (1 - 2 * state.values[variable, :, None]) * rows)
-                @ law.taper
+    def odds_ratios(self, level: float = 0.95) -> pd.DataFrame:
+        """What one more unit of each statistic multiplies the odds of a tie or of a binary value by, given all else."""
+        population = self.process.model.population
+        if others := [v for v in population.variables if v.family != "binomial" and not v.fixed]:
+            raise NotApplicableError(
+                f"{others[0].column} is {others[0].family}, so its terms' coefficients are not log-odds. "
+                "spillover() gives effects on the scale of the outcome."
             )
-        return conditional_mean(state.model.population.variables[variable], eta)
-
-    def _tie_means(self, state: Configuration, dyads: Ints) -> Floats:
-        model, effects, net = self.process.model, self.process.effects, self.network
-        dyads = dyads if net.directed else np.sort(dyads, axis=1)
-        eta = state.pair_rows(dyads) @ self.estimate.theta + model.offsets_of(dyads)
-        means = expit(eta if effects is None else eta + model.pairs(dyads).of(effects.ravel()))
-        if model.population.fix_z_alocal:
-            means = np.where(
-                model.population.overlaps(dyads), means, np.isin(net.keys(dyads), net.keys(net.ties))
-            )
-        return np.asarray(means)
+        return super().odds_ratios(level)
 
     def spillover(
         self,

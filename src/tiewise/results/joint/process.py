@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tiewise.arrays import Floats
+from tiewise.arrays import Flags, Floats
 from tiewise.data.messages import check_choice
 from tiewise.data.network import Network
 from tiewise.data.storage import saved_as
@@ -20,6 +20,7 @@ from tiewise.options import check_count
 from tiewise.results import traces
 from tiewise.results.process import Ability, Output, Process, R
 from tiewise.sampling.joint.chains import MOST_BURNIN, NO_TAPER, Chain, JointDraws
+from tiewise.sampling.joint.configuration import Configuration
 from tiewise.sampling.joint.normalising import why_not_normalisable
 from tiewise.sampling.joint.updates import Law
 from tiewise.sampling.runner import Runner
@@ -29,6 +30,7 @@ from tiewise.terms.joint.population import Population, X, Y
 from tiewise.terms.reading import FormulaLike
 
 N_BINS = 10
+INTERCEPTS = ("attribute_x", "attribute_y", "edges")
 
 
 @saved_as("joint process")
@@ -97,13 +99,45 @@ class Joint(Process):
         return found
 
     def obstacle(self, ability: Ability) -> str:
-        reasons = {
-            "conditionals": "A joint model's terms act on outcomes as well as on ties, so they have no one effect on "
-            "a tie's probability. Use spillover() for effects on outcomes, and predict() for conditional means.",
-            "compare": "a joint model has no likelihood on a scale shared with other fits. Compare goodness of fit, "
-            "or test a term by its own z value.",
-        }
-        return reasons.get(ability) or super().obstacle(ability)
+        if ability == "conditionals":
+            return (
+                "A joint model's terms act on outcomes as well as on ties, so they have no one effect on a tie's "
+                "probability. Use spillover() for effects on outcomes, and predict() for conditional means."
+            )
+        if ability == "compare" and (self.model.has_degrees or not self.model.independent):
+            return (
+                "AIC and the likelihood-ratio test do not hold for a joint model with dependence or `degrees`. Test "
+                "a term by its own z value, or fit a binary outcome on fixed ties with tw.alaam."
+            )
+        return super().obstacle(ability)
+
+    def mismatch(self, other: Process) -> str:
+        ours, theirs = self.model.population, getattr(other.model, "population", None)
+        if theirs is None or not ours.has_same_random_part(theirs):
+            return (
+                "its likelihood is of other random variables than model 1's: other outcomes, or other ties."
+            )
+        return ""
+
+    def nested_in(self, theta: Floats, other: Process, other_theta: Floats) -> bool:
+        """With fixed ties by the span of the slopes, and otherwise by the terms' names."""
+        assert isinstance(other, Joint)
+        population = self.model.population
+        if not population.fix_z:
+            same_offset = population.offset_nonoverlap == other.model.population.offset_nonoverlap
+            return same_offset and set(self.model.names) <= set(other.model.names)
+        inner, outer = (
+            np.vstack([Configuration(model).unit_rows(v)[order] for v in population.random])
+            for model in (self.model, other.model)
+            for order in [model.net.positions(population.net.ids)]
+        )
+        return bool(
+            np.allclose(outer @ np.linalg.lstsq(outer, inner)[0], inner, atol=1e-7 * np.abs(inner).max())
+        )
+
+    @property
+    def intercepts(self) -> Flags:
+        return np.array([name.split("(")[0].strip() in INTERCEPTS for name in self.model.names], bool)
 
     def snapshot(self, draw: Network) -> Snapshot:
         return Snapshot(self.model.net, draw.ties, draw)

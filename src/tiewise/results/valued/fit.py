@@ -2,7 +2,6 @@
 
 import math
 import threading
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -11,13 +10,12 @@ from scipy.special import ndtri
 
 from tiewise.arrays import Floats, Ints
 from tiewise.data.storage import saved_as
-from tiewise.errors import DataError, NotApplicableError
-from tiewise.options import check_between, check_count
+from tiewise.errors import NotApplicableError
+from tiewise.options import check_between
 from tiewise.results.averages import Averages, tested
 from tiewise.results.fit import Fit
-from tiewise.results.predictions import chosen_dyads
 from tiewise.results.valued.conditionals import N_BATCHES, ValueConditionals
-from tiewise.sampling.runner import Runner, Seed, seed_sequence
+from tiewise.sampling.runner import Runner, seed_sequence
 from tiewise.terms.statistics import Statistics, ValuedChange
 from tiewise.terms.valued.forms import IS_NONZERO, VALUE, Form, forms_of
 
@@ -27,7 +25,17 @@ GRAIN = 2.0**-20
 
 @saved_as("valued fit")
 class ValuedFit(Fit):
-    """A :class:`~tiewise.Fit` of valued ties. Its log-likelihood is the log of the data's probability or density."""
+    """A :class:`~tiewise.Fit` of valued ties. Its log-likelihood is the log of the data's probability or density.
+
+    ``predict`` gives the probability ``p`` of a non-zero value and the ``expected`` value, which ``level`` is about.
+
+    >>> fit = tw.ergm(samplk_total, "sum + nonzero", response="nom", reference="Poisson")
+    >>> fit.predict([(1, 2)]).round(4)
+       source  target       p  expected
+    0       1       2  0.2876     0.549
+    """
+
+    _has_conditionals = True
 
     @property
     def null_deviance(self) -> float:
@@ -48,35 +56,9 @@ class ValuedFit(Fit):
             "effects on the expected value."
         )
 
-    def predict(
-        self,
-        dyads: Iterable[Any] | None = None,
-        *,
-        node: Any = None,
-        conditional: bool | None = None,
-        level: float | None = None,
-        nsim: int = 1000,
-        seed: Seed = None,
-        n_jobs: int | None = None,
-        progress: bool = True,
-    ) -> pd.DataFrame:
-        """A frame of ``source``, ``target``, the probability ``p`` of a non-zero value, and the ``expected`` value.
-
-        The arguments are those of :meth:`tiewise.Fit.predict`. With ``level``, the interval is of the expected value.
-
-        >>> fit = tw.ergm(samplk_total, "sum + nonzero", response="nom", reference="Poisson")
-        >>> fit.predict([(1, 2)]).round(4)
-           source  target       p  expected
-        0       1       2  0.2876     0.549
-        """
-        net, chosen = self.network, chosen_dyads(self.network, dyads, node)
-        pairs = chosen if net.directed else np.sort(chosen, axis=1)
-        if conditional is not False or self.dyad_independent:
-            return net.named(chosen).assign(**self._conditional(pairs, level))
-        if level is not None:
-            raise DataError("level= gives intervals for conditional predictions only.")
-        check_count(nsim=nsim)
-        keys, inverse = np.unique(net.keys(pairs), return_inverse=True)
+    def _simulated(self, wanted: Ints, draws: Any, nsim: int) -> pd.DataFrame:
+        net = self.network
+        keys, inverse = np.unique(net.keys(wanted), return_inverse=True)
         sums, lock, counts = np.zeros((2, len(keys))), threading.Lock(), []
 
         def look(ties: Floats) -> None:
@@ -88,14 +70,15 @@ class ValuedFit(Fit):
                 )
                 counts.append(1)
 
-        with Runner(n_jobs, progress) as runner:
-            self.process.draws(self.estimate.theta, seed_sequence(seed), runner, None, None).observe(
-                nsim, look
-            )
+        draws.observe(nsim, look)
         p, expected = sums[:, inverse] / len(counts)
-        return net.named(chosen).assign(p=p, expected=expected * GRAIN)
+        return net.named(wanted).assign(p=p, expected=expected * GRAIN)
 
-    def _conditional(self, dyads: Ints, level: float | None) -> dict[str, Floats]:
+    def _conditional(self, wanted: Ints, level: float | None) -> pd.DataFrame:
+        dyads = wanted if self.network.directed else np.sort(wanted, axis=1)
+        return self.network.named(wanted).assign(**self._conditional_means(dyads, level))
+
+    def _conditional_means(self, dyads: Ints, level: float | None) -> dict[str, Floats]:
         """A dyad that the constraints fix has its observed value."""
         net, laws = self.network, ValueConditionals(self)
         if level is not None:

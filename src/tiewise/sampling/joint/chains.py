@@ -13,7 +13,7 @@ from tiewise.errors import DegeneracyError
 from tiewise.model.evaluator import grown
 from tiewise.model.joint import JointModel
 from tiewise.sampling.joint.configuration import Configuration
-from tiewise.sampling.joint.updates import FAMILIES, Law, Listed, draw_far, sweep_pairs, sweep_units
+from tiewise.sampling.joint.updates import FAMILIES, Drawn, Law, Listed, draw_far, sweep_pairs, sweep_units
 from tiewise.sampling.runner import SECONDS_TO_WAKE, Runner
 from tiewise.sampling.sample import correlation_times
 from tiewise.sampling.sampler import N_CHAINS
@@ -23,7 +23,7 @@ R = TypeVar("R")
 # Burn-in doubles until its second half spans this many correlation times.
 FIRST_BURNIN, MOST_BURNIN, SETTLED = 16, 1024, 4
 MOST_FAR_TIES = 20_000_000
-PAIRS_AT_ONCE = 1 << 18
+PAIRS_AT_ONCE = UNITS_AT_ONCE = 1 << 18
 NO_TAPER = np.zeros(0)
 
 
@@ -44,20 +44,30 @@ class Chain(Configuration):
         self._effects = np.zeros((model.n_sides, model.net.n_nodes)) if effects is None else effects
         self._offsets = model.near_offsets + model.near_pairs.of(self._effects.ravel())
 
-    def run(self, sweeps: int, runner: Runner, shown: bool = True) -> None:
-        """Far ties that nothing else depends on are drawn only at the end, and only if that is ``shown``."""
-        for left in reversed(range(sweeps)):
-            for variable in self.model.population.random:
-                self._draw_units(variable)
-            self._draw_near(runner)
-            if self.model.has_far_pairs and (self.model.far_ties_matter or (shown and not left)):
-                self._draw_far()
-            runner.check()
+    def run(self, sweeps: int, runner: Runner, shown: bool = True) -> Floats:
+        """The statistics after each sweep.
 
-    def _draw_units(self, variable: int) -> None:
-        kind, slopes = self.model.population.variables[variable], self.slopes(variable)
-        family, etas = FAMILIES.index(kind.family), self.etas[variable]
-        if not sweep_units(slopes, self.state, self.law, variable, family, kind.scale, self.stream, etas):
+        Far ties that nothing else depends on are drawn only at the end, and only if that is ``shown``.
+        """
+        model, seen = self.model, np.empty((sweeps, len(self.model.terms)))
+        at_once = max(UNITS_AT_ONCE // model.net.n_nodes, 1) if model.has_outcomes_only else 1
+        for done in range(0, sweeps, at_once):
+            for variable in model.population.random:
+                self._draw_units(variable, seen[done : done + at_once])
+            if not model.has_outcomes_only:
+                self._draw_near(runner)
+                if model.far_ties_matter or (model.has_far_pairs and shown and done == sweeps - 1):
+                    self._draw_far()
+                seen[done] = self.statistics
+            runner.check()
+        return seen
+
+    def _draw_units(self, variable: int, seen: Floats) -> None:
+        kind = self.model.population.variables[variable]
+        drawn = Drawn(variable, FAMILIES.index(kind.family), float(kind.scale))
+        if not sweep_units(
+            self.slopes(variable), self.state, self.law, drawn, self.stream, self.etas[variable], seen
+        ):
             raise DegeneracyError(
                 f"Simulated values of {kind.column!r} grow without bound, so the model cannot be normalised at "
                 "these coefficients. Use a scaled spillover term, or recode the attribute as binary."
@@ -129,20 +139,16 @@ class JointDraws:
         adapted = 1 if exact or (interval and burnin is not None) else self._settle()
         self.interval = interval or adapted
 
-    def _each(self, task: Callable[[Chain], R], sweeps: int) -> list[R]:
+    def _each(self, task: Callable[[Chain], R], sweeps: int, compiled: bool = False) -> list[R]:
         # Short sweeps spend their time in Python, where threads gain nothing.
-        seconds = sweeps * self._sweep_seconds * (self._sweep_seconds >= SECONDS_TO_WAKE)
+        seconds = sweeps * self._sweep_seconds * (compiled or self._sweep_seconds >= SECONDS_TO_WAKE)
         return self.runner.advance(task, self.chains, seconds)
 
     def _settle(self) -> int:
         runner = self.runner
 
-        def watch(chain: Chain) -> list[Floats]:
-            seen = []
-            for _ in range(length):
-                chain.run(1, runner, shown=False)
-                seen.append(chain.statistics)
-            return seen
+        def watch(chain: Chain) -> Floats:
+            return chain.run(length, runner, shown=False)
 
         length, series = FIRST_BURNIN, np.zeros((N_CHAINS, 0, len(self.chains[0].statistics)))
         while True:
@@ -174,4 +180,14 @@ class JointDraws:
         return self.visit(count, lambda chain: look(chain.network))
 
     def statistics(self, count: int) -> Floats:
-        return np.array(self.visit(count, lambda chain: chain.statistics))
+        interval, runner = self.interval, self.runner
+        if not self.chains[0].model.has_outcomes_only:
+            return np.array(self.visit(count, lambda chain: chain.statistics))
+
+        def run(chain: Chain) -> Floats:
+            return chain.run(interval * len(range(chain.number, count, N_CHAINS)), runner)[
+                interval - 1 :: interval
+            ]
+
+        runner.report(f"Drawing {count:,} populations")
+        return np.vstack(self._each(run, count * interval // N_CHAINS + 1, compiled=True))

@@ -81,11 +81,17 @@ def _poisson(mean: float, chance: float) -> float:
     return high
 
 
-@Routine
-def sweep_units(
-    slopes: Slopes, state: State, law: Law, variable: int, family: int, scale: float, stream: U64s, etas: F64s
-) -> bool:
-    """Draw each unit's value given all else, and note its linear predictor. False if the values ran away."""
+class Drawn(NamedTuple):
+    """Which variable is drawn, with its place in ``FAMILIES`` and its scale."""
+
+    variable: int
+    family: int
+    scale: float
+
+
+@inline
+def _sweep_units(slopes: Slopes, state: State, law: Law, drawn: Drawn, stream: U64s, etas: F64s) -> bool:
+    variable, family, scale = drawn
     row, totals = pointer(state.change), pointer(state.totals)
     for i in range(len(etas)):
         _slopes_at(slopes, state, i, row)
@@ -106,6 +112,22 @@ def sweep_units(
         slopes.factors[variable, i], etas[i] = new, eta
         for k in range(len(law.coef)):
             state.after[k] = totals[k] = totals[k] + (new - old) * row[k]
+    return True
+
+
+@Routine
+def sweep_units(
+    slopes: Slopes, state: State, law: Law, drawn: Drawn, stream: U64s, etas: F64s, out: F64Table
+) -> bool:
+    """For each row of ``out``, draw each unit's value given all else and write the statistics.
+
+    ``etas`` keeps the units' linear predictors. The result is False if the values ran away.
+    """
+    for sweep in range(len(out)):
+        if not _sweep_units(slopes, state, law, drawn, stream, etas):
+            return False
+        for k in range(out.shape[1]):
+            out[sweep, k] = state.totals[k]
     return True
 
 

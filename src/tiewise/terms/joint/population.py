@@ -133,6 +133,22 @@ class Population:
     def overlaps(self, dyads: Ints) -> Flags:
         return self.neighbourhoods.overlap.holds(dyads[:, 0], dyads[:, 1])
 
+    def has_same_random_part(self, other: Self) -> bool:
+        """Whether two likelihoods would be of the same data, given that the ties are the same."""
+        if (self.random, self.fix_z, self.fix_z_alocal) != (other.random, other.fix_z, other.fix_z_alocal):
+            return False
+        order = other.net.positions(self.net.ids)
+        if self.fix_z_alocal and not self.fix_z:
+            ours, theirs = (each.neighbourhoods.overlap.expanded() for each in (self, other))
+            if (ours != theirs[order][:, order]).nnz:
+                return False
+        return all(
+            a.family == b.family
+            and np.allclose(self.values[v] * a.scale, other.values[v, order] * b.scale, 1e-12, 0)
+            for v in self.random
+            for a, b in [(self.variables[v], other.variables[v])]
+        )
+
     def network_of(self, ties: Ints, values: Floats) -> Network:
         """A draw as a network, with its attributes in their own columns."""
         columns: dict[str, Any] = {}
