@@ -260,4 +260,8 @@ def define_term(  # type: ignore[misc]
         "bounds": (lower, upper),
     }
     options = {"applies_to": kinds, "keywords": [*vector(keywords), "own"]}
-    return types.new_class(name, (_Own,), options, lambda namespace: namespace.update(body))
+    term = types.new_class(name, (_Own,), options, lambda namespace: namespace.update(body))
+    # Without a module, the methods that dataclass wrote would be pickled as names in tiewise.terms.
+    for method in filter(inspect.isfunction, vars(term).values()):
+        method.__module__ = method.__module__ or "user"
+    return term
