@@ -17,7 +17,7 @@ def random_network(n, p, directed):
     return graph, Snapshot(net, net.ties)
 
 
-@pytest.fixture(params=[(3, 1.0), (9, 0.0), (12, 0.6), (40, 0.1), (150, 0.012)], ids=str)
+@pytest.fixture(params=[(3, 1.0), (9, 0.0), (12, 0.6), (40, 0.1), (150, 0.012), (600, 0.002)], ids=str)
 def size(request):
     return request.param
 
@@ -31,9 +31,11 @@ def test_counts(size, directed):
     assert (seen.distances() * ways).tolist() == [lengths[d] for d in range(max(lengths) + 1)]
 
     matrix = nx.to_numpy_array(graph, dtype=int)
-    paths, (on_ties, on_dyads) = matrix @ matrix, seen.partners()
+    paths, on_ties, on_dyads = matrix @ matrix, seen.tie_partners(), seen.pair_partners()
     assert (on_ties * ways).tolist() == np.bincount(paths[matrix > 0], minlength=1).tolist()
     assert (on_dyads * ways).tolist() == np.bincount(paths[~np.eye(n, dtype=bool)]).tolist()
+
+    assert seen.transitivity() == pytest.approx((paths * matrix).sum() / max(paths.sum() - paths.trace(), 1))
 
     census = nx.triadic_census(graph.to_directed())
     assert seen.triads().tolist() == [
@@ -54,3 +56,14 @@ def test_sampled_sources_estimate_the_distances(monkeypatch):
     assert sampled.sum() == pytest.approx(exact.sum())
     assert sampled[1] != exact[1]
     assert sampled[3:8] == pytest.approx(exact[3:8], rel=0.1)
+
+
+def test_a_hub_is_counted_without_visiting_its_two_paths():
+    n = 200_000
+    ties = np.r_[np.column_stack([np.zeros(n - 1, int), np.arange(1, n)]), [[1, 2]]]
+    net = tw.Network.from_edges(ties, [*range(n)], directed=False)
+    seen, paths = Snapshot(net, net.ties), (n - 1) * (n - 2) // 2
+    assert seen.tie_partners().tolist() == [n - 3, 3]
+    assert seen.triads()[1:].tolist() == [n - 3, paths - 1, 1]
+    assert snapshot.partner_sources(net) == snapshot.SAMPLED_SOURCES
+    assert seen.pair_partners(100)[1] == pytest.approx(paths, rel=0.02)

@@ -1,7 +1,7 @@
 """Panels: the features on which simulated networks are held against an observed one."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -9,7 +9,7 @@ import pandas as pd
 
 from tiewise.arrays import Floats
 from tiewise.data.network import Network
-from tiewise.descriptions.snapshot import MOST_SOURCES, SAMPLED_SOURCES, TRIADS, Snapshot
+from tiewise.descriptions.snapshot import MOST_SOURCES, SAMPLED_SOURCES, TRIADS, Snapshot, partner_sources
 from tiewise.errors import DataError, FormulaError, listing, suggestion
 from tiewise.formula.parser import parse
 from tiewise.formula.tree import Call, Name, Node
@@ -114,7 +114,6 @@ def standard_panels(net: Network) -> dict[str, Panel]:
         name: Panel(words.capitalize(), count, None, "nodes", words.capitalize(), f"nodes of {words} {{}}")
         for name, (words, count) in degrees.items()
     }
-    sampled = f"Distances are measured from {SAMPLED_SOURCES} random nodes, and scaled to all pairs."
     panels["distance"] = Panel(
         "Geodesic distance",
         Snapshot.distances,
@@ -122,12 +121,17 @@ def standard_panels(net: Network) -> dict[str, Panel]:
         axis="Steps on the shortest path",
         phrase="pairs at distance {}",
         apart="Inf",
-        note=sampled * (net.n_nodes > MOST_SOURCES),
+        note=_sampled("Distances", SAMPLED_SOURCES) * (net.n_nodes > MOST_SOURCES),
     )
-    panels["dspartners"] = _partners("Dyadwise", "pairs", lambda seen: seen.partners()[1], apart="0")
+    sources = partner_sources(net)
+    panels["dspartners"] = replace(
+        _partners("Dyadwise", "pairs", lambda seen: seen.pair_partners(sources)),
+        apart="0",
+        note=_sampled("The shared partners of pairs", sources) * (sources < net.n_nodes),
+    )
     panels["components"] = Panel("Components", _components, ["components", "largest component"])
     if net.bipartite is None:
-        panels["espartners"] = _partners("Edgewise", "ties", lambda seen: seen.partners()[0])
+        panels["espartners"] = _partners("Edgewise", "ties", Snapshot.tie_partners)
         types, axis, phrase = [*"0123"], "Ties in the triad", "triads with {} ties"
         if net.directed:
             types, axis, phrase = [*TRIADS], "Type", "triads of type {}"
@@ -138,9 +142,16 @@ def standard_panels(net: Network) -> dict[str, Panel]:
     return panels
 
 
-def _partners(kind: str, unit: str, count: Callable[[Snapshot], Floats], apart: str = "") -> Panel:
+def _partners(kind: str, unit: str, count: Callable[[Snapshot], Floats]) -> Panel:
     phrase = f"{unit} with {{}} shared partners"
-    return Panel(f"{kind} shared partners", count, None, unit, "Shared partners", phrase, apart)
+    return Panel(f"{kind} shared partners", count, None, unit, "Shared partners", phrase)
+
+
+def _sampled(what: str, count: int) -> str:
+    return (
+        f"{what} are measured from {count:,} random nodes, and scaled to all pairs. The data and every simulation "
+        "use the same nodes, so the simulated ranges and the p-values include the sampling error."
+    )
 
 
 def _components(seen: Snapshot) -> list[int]:

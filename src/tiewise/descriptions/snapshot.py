@@ -1,7 +1,7 @@
 """One network, observed or simulated, and the distributions that describe its shape."""
 
 import math
-from functools import cache
+from functools import cache, lru_cache
 from itertools import permutations
 from typing import Any
 
@@ -15,6 +15,8 @@ from tiewise.engine.jit import buffer
 
 # Past this many nodes, distances are measured from a sample of them.
 MOST_SOURCES, SAMPLED_SOURCES = 5000, 512
+# Past this many two-paths, so are the shared partners of pairs.
+MOST_TWO_PATHS = 100_000_000
 # The types of Davis and Leinhardt, each with the ties of one example.
 TRIADS = {
     "003": "",
@@ -42,12 +44,14 @@ class Snapshot:
 
     def __init__(self, net: Network, ties: Ints, draw: Any = None) -> None:
         self.net, self.ties, self.draw = net, ties, ties if draw is None else draw
+        self._n = net.n_nodes
         self._lists: Lists | None = None
+        self._closure: tuple[Ints, Ints] | None = None
 
     @property
     def lists(self) -> Lists:
         if self._lists is None:
-            self._lists = _lists_of(self.ties, self.net.n_nodes, self.net.directed)
+            self._lists = _lists_of(self.ties, self._n, self.net.directed)
         return self._lists
 
     @property
@@ -59,32 +63,39 @@ class Snapshot:
         """The ties as terms count them: with their values, if the model is of those."""
         return self.ties if self.net.response is None else self.draw
 
-    def _pairs(self, ordered: Floats) -> Floats:
-        """Counts of ordered pairs as counts of pairs, with the pairs that they leave out at place 0."""
-        n = self.net.n_nodes
-        counts = ordered[: np.flatnonzero(ordered).max(initial=0) + 1].astype(float)
-        counts[0] = n * (n - 1) - counts[1:].sum()
-        return counts if self.net.directed else counts / 2
+    def _pairs(self, ordered: Ints, n_sources: int) -> Floats:
+        """Counts of ordered pairs from some sources as counts of all pairs, with those left out at place 0."""
+        ordered[0] = n_sources * (self._n - 1) - ordered[1:].sum()
+        return ordered * (self._n / max(n_sources, 1) / (1 if self.net.directed else 2))
 
     def _scratch(self, dtype: type, times: int = 1) -> Any:
-        return np.zeros(times * self.net.n_nodes + 1, dtype)
+        return np.zeros(times * self._n + 1, dtype)
 
     def degrees(self, ends: slice = slice(None)) -> Ints:
         """Of each node. ``ends`` picks the columns of the ties that count."""
-        return np.bincount(self.ties[:, ends].ravel(), minlength=self.net.n_nodes)
+        return np.bincount(self.ties[:, ends].ravel(), minlength=self._n)
 
-    def partners(self) -> tuple[Floats, Floats]:
-        """How many ties, and how many pairs, have 0, 1, 2... shared partners (i→k→j if directed)."""
-        on_dyads, on_ties = self._scratch(np.int64), self._scratch(np.int64)
-        counting.count_partners(
-            self.lists, self._scratch(np.int32), self._scratch(np.int32), on_dyads, on_ties
-        )
-        on_ties = on_ties[: np.flatnonzero(on_ties).max(initial=0) + 1]
-        return on_ties / (1 if self.net.directed else 2), self._pairs(on_dyads)
+    def _closed(self) -> tuple[Ints, Ints]:
+        """The triads by code, and the ties by their shared partners. One pass counts both."""
+        if self._closure is None:
+            triads, partners = np.zeros(64, np.int64), self._scratch(np.int64)
+            most = counting.count_triads(self.lists, self._scratch(np.int32), triads, partners)
+            self._closure = triads, partners[: most + 1]
+        return self._closure
+
+    def tie_partners(self) -> Floats:
+        """How many ties have 0, 1, 2... shared partners (i→k→j if directed)."""
+        return self._closed()[1] / (1 if self.net.directed else 2)
+
+    def pair_partners(self, n_sources: int | None = None) -> Floats:
+        """The same for all pairs, or as estimated from those of ``n_sources`` random nodes."""
+        tails, found = _sampled_sources(self._n, n_sources or self._n), self._scratch(np.int64)
+        counting.count_two_paths(self.lists, tails, self._scratch(np.int32), self._scratch(np.int32), found)
+        return self._pairs(found[: np.flatnonzero(found).max(initial=0) + 1], len(tails))
 
     def search(self) -> tuple[Ints, Ints]:
         """Each node's weak component, counted from 1, and the nodes in the order of a search."""
-        components, order, stack = np.zeros((3, self.net.n_nodes), np.int32)
+        components, order, stack = np.zeros((3, self._n), np.int32)
         counting.order_by_search(self.lists, components, order, stack)
         return components, order
 
@@ -93,27 +104,31 @@ class Snapshot:
 
     def distances(self) -> Floats:
         """How many pairs are 1, 2, 3... steps apart. Place 0 holds those with no path."""
-        n, sources, found = self.net.n_nodes, self.search()[1], self._scratch(np.int64)
-        if n > MOST_SOURCES:
-            sources = sources[_sampled_sources(n)[sources]]
-        weight = n / len(sources)
-        sources = buffer(sources[np.diff(self.lists.starts)[sources] > 0], np.int32)
-        counting.count_distances(
-            self.lists, sources, self._scratch(np.uint64, 3), self._scratch(np.int32, 2), found
-        )
-        return self._pairs(found * weight)
+        if self._n > MOST_SOURCES:
+            sources = _sampled_sources(self._n, SAMPLED_SOURCES)
+            count = len(sources)
+        else:
+            # Searches from nearby sources share their steps.
+            order, starts, count = self.search()[1], self.lists.starts, self._n
+            sources = order[(starts[1:] > starts[:-1])[order]]
+        words, found = np.empty(2 * counting.WORDS * self._n, np.uint64), self._scratch(np.int64)
+        longest = counting.count_distances(self.lists, sources, words, self._scratch(np.int32, 3), found)
+        return self._pairs(found[: longest + 1], count)
 
     def triads(self) -> Floats:
         """The census in the order of ``TRIADS``, or by number of ties if undirected."""
-        found = np.zeros(64, np.int64)
-        counting.count_triads(self.lists, self._scratch(np.int32), self._scratch(np.int32), found)
+        found = self._closed()[0]
         census = np.bincount(_triad_types(), found, len(TRIADS))
-        census[0] = math.comb(self.net.n_nodes, 3) - int(found.sum())
+        census[0] = math.comb(self._n, 3) - int(found.sum())
         return census if self.net.directed else census[_SYMMETRIC_TRIADS]
 
     def transitivity(self) -> float:
         """The share of two-paths whose ends are tied. It is 0 if there are none."""
-        closed, paths = (counts @ np.arange(len(counts)) for counts in self.partners())
+        partners, returned = self._closed()[1], (self.lists.ways == SENDS | RECEIVES).sum()
+        sent, received = (
+            self.degrees(slice(end, end + 1) if self.net.directed else slice(None)) for end in (0, 1)
+        )
+        closed, paths = partners @ np.arange(len(partners)), sent @ received - returned
         return float(closed) / max(float(paths), 1)
 
     def reciprocity(self) -> float:
@@ -122,22 +137,24 @@ class Snapshot:
 
 
 def _lists_of(ties: Ints, n: int, directed: bool) -> Lists:
-    tails, heads = ties.T.astype(np.int64)
-    forth, back = (SENDS, RECEIVES) if directed else (SENDS | RECEIVES,) * 2
-    entries = np.sort(np.concatenate([(tails * n + heads) * 4 + forth, (heads * n + tails) * 4 + back]))
-    if directed:
-        returned = np.flatnonzero(entries[1:] >> 2 == entries[:-1] >> 2)
-        entries[returned] |= RECEIVES
-        entries = np.delete(entries, returned + 1)
-    nodes, others = np.divmod(entries >> 2, n)
-    starts = np.bincount(nodes + 1, minlength=n + 1).cumsum(dtype=np.int64)
-    return Lists(starts, others.astype(np.int32), (entries & 3).astype(np.int32))
+    starts, (others, ways) = np.zeros(n + 1, np.int64), np.empty((2, 2 * len(ties)), np.int32)
+    way = SENDS if directed else SENDS | RECEIVES
+    count = counting.fill_lists(
+        buffer(ties, np.int32), way, Lists(starts, others, ways), np.zeros(n, np.int64)
+    )
+    return Lists(starts, others[:count], ways[:count])
 
 
-@cache
-def _sampled_sources(n: int) -> np.ndarray:
+def partner_sources(net: Network) -> int:
+    """From how many nodes the two-paths of networks like this one can be followed in a moment."""
+    paths = (np.bincount(net.ties.ravel()).astype(float) ** 2).sum()
+    return min(net.n_nodes, max(SAMPLED_SOURCES, int(net.n_nodes * MOST_TWO_PATHS / max(paths, 1))))
+
+
+@lru_cache(64)
+def _sampled_sources(n: int, count: int) -> Ints:
     """The same for every network of a size, so that observed and simulated ones are measured alike."""
-    return np.random.default_rng(n).permutation(n) < SAMPLED_SOURCES
+    return np.flatnonzero(np.random.default_rng(n).permutation(n) < count).astype(np.int32)
 
 
 @cache

@@ -23,6 +23,8 @@ class Estimate:
         How the standard errors were found, in a few words.
     replicates, df
         The refits behind a bootstrap's covariance, and the degrees of freedom of tests that use it.
+    correlation_time
+        The proposals that were worth one independent draw at the estimate, or 0 if that was not measured.
     """
 
     theta: Floats
@@ -35,3 +37,4 @@ class Estimate:
     notes: list[str] = field(default_factory=list)
     replicates: Floats | None = None
     df: float = np.inf
+    correlation_time: float = 0.0

@@ -186,7 +186,8 @@ class _Search:
             if excess <= 1 or samples.free.size < size:
                 widening = np.sqrt(1 + mc_variance / cov.diagonal())
                 total = cov * np.outer(widening, widening)
-                return Estimate(theta, total, mc_variance=mc_variance, iterations=self.iterations)
+                found = Estimate(theta, total, mc_variance=mc_variance, iterations=self.iterations)
+                return replace(found, correlation_time=samples.free.slowest * samples.free.interval)
             size = samples.free.size * min(4, 1.05 * excess)
         return None
 

@@ -1,6 +1,7 @@
 """Exponential-family random graph models of binary networks, and the way in to those of valued ones."""
 
 import inspect
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -55,6 +56,10 @@ class Ergm(Exponential):
     ) -> Simulation:
         linear = self.model.at(theta)
         return Simulation(self.model.space, linear.blocks, linear.coef, seed, runner, interval, burnin)
+
+    def spacing(self, correlation_time: float) -> tuple[int | None, int | None]:
+        # Successive draws then have a correlation of about 0.14 in the slowest statistic.
+        return math.ceil(correlation_time) or None, math.ceil(4 * correlation_time) or None
 
     def refit(self, net: Network, theta: Floats, settings: Mapping[str, Any], seed: int, n_jobs: int) -> Fit:
         # A prediction needs neither standard errors nor a precise estimate. The bare function leaves nothing to resume.

@@ -37,6 +37,9 @@ class Evaluator(Specialised):
         Where it stands in a row of changes, and in a vector of the shown and then the folded coefficients.
     """
 
+    # Whether every statistic is folded, so that totals need no graph.
+    _is_table = False
+
     def __init__(self, net: Network, blocks: Sequence[Statistics], fold: bool = False) -> None:
         self.net, self.blocks = net, blocks
         binary = [block for block in blocks if not any(valued_changes(block))]
@@ -57,6 +60,7 @@ class Evaluator(Specialised):
             n_classes=len(self.classes),
             rows=rows_by_cell(net, folded, self.classes),
         )
+        self._is_table = not stepped
         is_folded = [block in folded for block in blocks for _ in block.names]
         self.columns = np.argsort(np.argsort(is_folded, kind="stable"))
         self.slots = self.columns + (n_stepped - n_shown) * (self.columns >= n_shown)
@@ -116,7 +120,13 @@ class Evaluator(Specialised):
 
     def totals(self, ties: Ints) -> Floats:
         """The statistics of the network with these ties."""
-        return self.state(ties).totals[self.slots]
+        if not self._is_table:
+            return self.state(ties).totals[self.slots]
+        program = self.program
+        tails, heads = program.classes[ties[:, :2]].T
+        counts = np.bincount(tails * program.n_classes + heads, minlength=len(program.rows))
+        totals: Floats = self._empty + counts @ program.rows
+        return totals[self.slots]
 
     def changes(self, state: State, dyads: Ints) -> Floats:
         """For each dyad, the statistics with its tie minus those without it."""

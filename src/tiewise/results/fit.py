@@ -131,6 +131,8 @@ class Fit(Record):
         """
         with Runner(n_jobs, progress) as runner:
             theta, root = self.estimate.theta, seed_sequence(seed)
+            if interval is None and burnin is None:
+                interval, burnin = self.process.spacing(self.estimate.correlation_time)
             return goodness_of_fit(
                 self.process, theta, formula, nsim, root, runner, interval, burnin, networks
             )

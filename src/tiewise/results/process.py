@@ -65,6 +65,10 @@ class Process:
     ) -> Draws:
         raise NotImplementedError
 
+    def spacing(self, correlation_time: float) -> tuple[int | None, int | None]:
+        """An interval and a burn-in for goodness of fit, if what the estimator measured can spare a trial run."""
+        return None, None
+
     def monitored(self, draws: Draws, blocks: Sequence[Statistics], count: int) -> Floats:
         """The statistics of these blocks, one row a draw."""
         return np.array(draws.observe(count, Evaluator(self.model.net, blocks, fold=True).totals))
