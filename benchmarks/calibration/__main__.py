@@ -4,7 +4,7 @@
     python -m benchmarks.calibration all             run them all
     python -m benchmarks.calibration lolog ergm-cd   run a family's file, and one study
 
-The exit status is 1 if some coverage is outside 92 to 98%.
+The exit status is 1 if coverage is outside 92 to 98% in a study where it is expected.
 """
 
 import argparse
@@ -61,7 +61,7 @@ def main() -> int:
         scores[name] = run(study, given.replicates or study.replicates, kept)
         print(f"{name}: {study.about}\n{scores[name]}\n", flush=True)
     print(table(scores))
-    return int(any(found.faults for found in scores.values()))
+    return int(any(found.faults for name, found in scores.items() if every[name].judged))
 
 
 if __name__ == "__main__":

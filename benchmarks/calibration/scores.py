@@ -34,7 +34,14 @@ class Scores:
 
     @property
     def failures(self) -> pd.Series:
-        return self.replicates["failure"].value_counts()
+        """By the kind of error and the first clause of its message."""
+        return (
+            self.replicates["failure"]
+            .dropna()
+            .astype(str)
+            .str.extract(r"(.*?: .*?)(?:[:.] |$)")[0]
+            .value_counts()
+        )
 
     def by_term(self) -> pd.DataFrame:
         """``bias`` is in units of the estimates' ``spread``. ``mc`` is the noise over the stated noise."""

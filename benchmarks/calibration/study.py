@@ -31,6 +31,8 @@ class Study:
         Like ``fit``, without some terms whose true coefficients are 0. It gives the likelihood-ratio test.
     other_intervals
         Intervals to score beside ``fit.confint()``, by name. Each maps a fit to ``lower`` and ``upper``.
+    judged
+        Whether coverage is expected: the settings are the defaults, and the data are not tiny.
     """
 
     about: str
@@ -40,6 +42,7 @@ class Study:
     null: Callable[..., tw.Fit] | None = None
     other_intervals: Mapping[str, Callable[[tw.Fit], pd.DataFrame]] = field(default_factory=dict)
     replicates: int = 200
+    judged: bool = True
 
 
 def of_terms(

@@ -19,7 +19,7 @@ from tests.valued.definitions import (
 )
 from tiewise.model.evaluator import Evaluator
 from tiewise.model.model import Model
-from tiewise.sampling.valued import plan
+from tiewise.sampling.valued import direct, plan
 
 NSIM = 20_000
 
@@ -35,6 +35,11 @@ def assert_matches(draws, statistics, log_weights):
     squares = (statistics - means) ** 2
     assert_means(draws, means, p @ squares)
     assert_means((draws - means) ** 2, p @ squares, p @ squares**2 - (p @ squares) ** 2)
+
+
+@pytest.fixture(autouse=True)
+def _never_direct(monkeypatch):
+    monkeypatch.setattr(direct, "MOST_CELLS", 0)
 
 
 @pytest.fixture(params=["sweep", "lifted"])

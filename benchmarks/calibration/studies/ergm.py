@@ -1,5 +1,6 @@
 """Binary ERGMs of one network: each estimator, and each kind of model or data under the default one."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -32,7 +33,9 @@ def ring(count: int, degree: int) -> tw.Network:
     return nodes(count, directed=True).with_ties(np.column_stack([tails, (tails + steps + 1) % count]))
 
 
-CURVED, CURVED_TRUTH = "edges + gwesp(0.5, fixed=FALSE)", [-3.6, 0.55, 0.6]
+# A decay is identified only by ties with several shared partners, which small dense groups supply.
+CURVED, CURVED_TRUTH = "edges + nodematch('room') + gwesp(0.5, fixed=FALSE)", [-6.5, 4.0, 0.5, 0.6]
+ROOMS = nodes(200).with_attributes(room=np.arange(200) // 10)
 
 STUDIES = {
     "ergm-independent": of_terms(
@@ -41,19 +44,22 @@ STUDIES = {
         {"edges": -3, "nodematch('group')": 0.8, "nodematch('side')": 0, "nodecov('x')": 0.4},
         replicates=1000,
     ),
-    "ergm-exact": of_terms(
-        "Enumeration with mutual, 5 nodes",
-        nodes(5, directed=True),
-        {"edges": -0.3, "mutual": 0},
-        fit=partial(tw.ergm, estimate="exact"),
+    "ergm-exact": replace(
+        of_terms(
+            "Enumeration with mutual, 5 nodes",
+            nodes(5, directed=True),
+            {"edges": -0.3, "mutual": 0},
+            fit=partial(tw.ergm, estimate="exact"),
+        ),
+        judged=False,
     ),
     "ergm-mle": by("MLE"),
     "ergm-mple": by("MPLE", test=False),
     "ergm-cd": by("CD", test=False),
     "ergm-curved": Study(
-        about="gwesp with an estimated decay, 80 nodes",
+        about="gwesp with an estimated decay, 200 nodes in rooms of 10",
         truth=CURVED_TRUTH,
-        draw=partial(tw.simulate, nodes(80), CURVED, CURVED_TRUTH),
+        draw=partial(tw.simulate, ROOMS, CURVED, CURVED_TRUTH),
         fit=partial(tw.ergm, formula=CURVED),
     ),
     "ergm-constrained": of_terms(

@@ -40,7 +40,9 @@ BOOTSTRAP = partial(tw.btergm, errors="bootstrap")
 STUDIES = {
     "btergm-short": over(2, "gwesp and memory with simulated errors", STABLE, tw.btergm),
     "btergm-long": resampled(over(10, "The same with the temporal bootstrap", STABLE, tw.btergm)),
-    "btergm-short-bootstrap": resampled(over(2, "The same with errors='bootstrap'", STABLE, BOOTSTRAP)),
+    "btergm-short-bootstrap": replace(
+        resampled(over(2, "The same with errors='bootstrap'", STABLE, BOOTSTRAP)), judged=False
+    ),
     "mtergm": over(2, "The same by maximum likelihood", STABLE | {"delrecip": 0}, tw.mtergm),
     "tergm": over(3, "Form and Persist with mutual", SEPARABLE, tw.tergm),
 }

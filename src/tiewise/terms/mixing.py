@@ -61,6 +61,11 @@ def of_cells(
     return Statistics(names, Change(kernel, data), independent=True, keys=(rows.codes, columns.codes))
 
 
+def of_cell_values(name: str, rows: Ints, columns: Ints, table: Floats) -> Statistics:
+    """The sum over ties of the cell in the tail's row and the head's column."""
+    return of_cells([name], Factor("", [], rows), Factor("", [], columns), table, kernel=_cell_value)
+
+
 def check_table(*shape: int) -> None:
     if np.prod(shape, dtype=float) > MOST_CELLS:
         raise FormulaError(
@@ -241,4 +246,4 @@ class attrcov(Term, keywords=["mixing", "dyadic covariate", "categorical attribu
             raise FormulaError(f"mat= must be {shape[0]} by {shape[1]}, as the levels of {rows.label} are.")
         if Kind.of(net) == UNDIRECTED and not np.array_equal(values, values.T):
             raise FormulaError("mat= must be symmetric, since the network is undirected.")
-        return of_cells([f"attrcov.{rows.label}"], rows, columns, values, kernel=_cell_value)
+        return of_cell_values(f"attrcov.{rows.label}", rows.codes, columns.codes, values)

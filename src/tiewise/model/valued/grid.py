@@ -14,6 +14,7 @@ from tiewise.terms.valued.forms import Form
 MOST_POINTS = 1 << 23
 N_LEVELS = 6
 _NODES, _NODE_WEIGHTS = np.polynomial.legendre.leggauss(8)
+_WHOLE_EDGES = np.unique(np.r_[np.arange(32), np.geomspace(32, 2**40, 400).round()])
 
 
 class Grid(NamedTuple):
@@ -70,3 +71,12 @@ def _with_ends(values: Floats, knots: Floats) -> Ints:
 def tabulated(forms: Sequence[Form], values: Floats) -> Floats:
     """Each form at each value, less what it is at zero."""
     return np.reshape([form(values) - form([0.0]) for form in forms], (len(forms), len(values))).T.copy()
+
+
+def bin_edges(reference: Reference) -> Floats:
+    """Bins that widen away from zero. A discrete zero has its own."""
+    low, high = reference.limits
+    if reference.discrete:
+        centre = min(max(low, 0), high)
+        return np.unique((centre + np.r_[-_WHOLE_EDGES, _WHOLE_EDGES]).clip(low, high + 1))
+    return np.linspace(low, high, 65) if np.isfinite(high) else np.sinh(np.linspace(-20, 20, 641))

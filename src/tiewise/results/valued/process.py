@@ -18,7 +18,7 @@ from tiewise.model.valued.existence import Existence
 from tiewise.results.exponential import Exponential
 from tiewise.results.process import Ability
 from tiewise.sampling.runner import Runner
-from tiewise.sampling.simulation import Simulation
+from tiewise.sampling.valued.direct import ValuedSimulation
 
 MOST_LISTED_VALUES, N_RANGES = 30, 10
 QUANTILES = {"least": 0, "10%": 0.1, "25%": 0.25, "median": 0.5, "75%": 0.75, "90%": 0.9, "most": 1}
@@ -46,10 +46,10 @@ class ValuedErgm(Exponential):
         runner: Runner,
         interval: int | None,
         burnin: int | None,
-    ) -> Simulation:
+    ) -> ValuedSimulation:
         check_existence(self.model, theta, "coef")
         linear = self.model.at(theta)
-        return Simulation(self.model.space, linear.blocks, linear.coef, seed, runner, interval, burnin)
+        return ValuedSimulation(self.model.space, linear.blocks, linear.coef, seed, runner, interval, burnin)
 
     def obstacle(self, ability: Ability) -> str:
         if ability == "conditionals":

@@ -8,11 +8,10 @@ import numpy as np
 
 from tiewise.arrays import Floats
 from tiewise.engine.moves import Target
-from tiewise.model.evaluator import Evaluator
-from tiewise.model.references import Reference
+from tiewise.model.evaluator import Evaluator, approximable, rows_by_cell
 from tiewise.model.space import Space
 from tiewise.model.valued.existence import Existence
-from tiewise.model.valued.grid import tabulated
+from tiewise.model.valued.grid import bin_edges, tabulated
 from tiewise.model.valued.laws import factored, slopes_of
 from tiewise.sampling.chain import Improper
 from tiewise.sampling.moves import Move, is_dense
@@ -23,7 +22,6 @@ from tiewise.terms.statistics import Statistics, joined
 
 MOST_TABLE_CELLS = 2_000_000
 N_TABULATED = 1024
-_WHOLE_EDGES = np.unique(np.r_[np.arange(32), np.geomspace(32, 2**40, 400).round()])
 
 
 class ValuedPlan(Plan):
@@ -39,13 +37,13 @@ class ValuedPlan(Plan):
         # A statistic that is always zero gives the program the classes that those terms tell apart.
         super().__init__(space, [*blocks, replace(per_tie("classes", 0.0), keys=(folded.classes.codes,))])
         self.blocks, self.slots = blocks, self.slots[:-1]
-        classes = self.evaluator.classes
-        codes = folded.classes.codes[classes.members[classes.starts]]
-        rows = folded.program.rows[(codes[:, None] * len(folded.classes) + codes).ravel()]
-        rows = np.pad(rows, [(0, 0), (folded.program.n_shown, 0)])[:, folded.columns]
+        # Terms that could not be folded count by a typical dyad of each cell, if cells hold alike dyads.
+        is_rough = np.repeat([bool(approximable([block])) for block in binary], [b.width for b in binary])
+        known = (folded.columns >= folded.program.n_shown) | is_rough.astype(bool)
+        rows = rows_by_cell(space.net, binary, self.evaluator.classes) * known
         self._weights = rows.reshape(len(rows), len(forms), self._independent.sum())
 
-        self._edges = _bin_edges(self.reference)
+        self._edges = bin_edges(self.reference)
         middles = (self._edges[:-1] + self._edges[1:]) / 2
         middles = np.ceil(middles - 0.5) if self.reference.discrete else middles
         self._features = tabulated(forms, middles).T
@@ -123,12 +121,3 @@ def _normalised(log_weights: Floats) -> tuple[Floats, Floats]:
     weights = np.exp(log_weights - top)
     totals = weights.sum(axis=1, keepdims=True)
     return weights / totals, (top + np.log(totals)).ravel()
-
-
-def _bin_edges(reference: Reference) -> Floats:
-    """Bins that widen away from zero. A discrete zero has its own."""
-    low, high = reference.limits
-    if reference.discrete:
-        centre = min(max(low, 0), high)
-        return np.unique((centre + np.r_[-_WHOLE_EDGES, _WHOLE_EDGES]).clip(low, high + 1))
-    return np.linspace(low, high, 65) if np.isfinite(high) else np.sinh(np.linspace(-20, 20, 641))
