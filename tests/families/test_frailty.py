@@ -28,6 +28,16 @@ def test_recovers_the_variance_and_the_effects(fit):
     np.testing.assert_allclose(effects / fit.coef.iloc[1], degrees - expected, atol=1e-3)
 
 
+def test_a_variance_has_a_skewed_interval_that_agrees_with_its_test(fit):
+    frame = fit.to_frame()
+    coef, lower, upper = frame.loc["variance.sociality", ["coef", "lower", "upper"]]
+    assert upper - coef > coef - lower > 0
+    assert frame.loc["edges", ["lower", "upper"]].mean() == pytest.approx(fit.coef["edges"])
+    level = 1 - frame.loc["variance.sociality", "p"]
+    assert fit.confint(level).loc["variance.sociality", "lower"] == pytest.approx(0, abs=1e-3)
+    assert [*fit.odds_ratios().index] == ["edges"]
+
+
 def test_draws_average_over_the_effects(fit):
     points, weights = np.polynomial.hermite_e.hermegauss(40)
     density = weights @ expit(fit.coef.iloc[0] + np.sqrt(2 * fit.coef.iloc[1]) * points) / weights.sum()

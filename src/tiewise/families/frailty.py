@@ -1,18 +1,15 @@
 """Frailty ERGMs: each node has a normal effect on the log-odds of its ties, whose variance is estimated."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Any, Self
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import minimize
-from scipy.special import expit
 
 from tiewise.arrays import Floats
 from tiewise.data.network import Network
 from tiewise.data.paths import FilePath
-from tiewise.data.storage import saved_as
 from tiewise.errors import DataError, FormulaError, NoEstimateError, listing
 from tiewise.estimators import frailty
 from tiewise.estimators.screening import screen
@@ -20,92 +17,14 @@ from tiewise.families.resuming import resumable
 from tiewise.io import as_network
 from tiewise.model.evaluator import Evaluator
 from tiewise.model.model import Coefficients, Model, by_name
-from tiewise.model.pairs import Pairs
 from tiewise.options import check_count
-from tiewise.results.fit import Fit
-from tiewise.results.process import Process
+from tiewise.results.frailty import SIDES, STARTING_VARIANCE, Frailty, FrailtyFit
 from tiewise.sampling.frailty import FrailtyDraws
 from tiewise.sampling.runner import Runner, Seed, seed_sequence
 from tiewise.terms.arguments import vector
-from tiewise.terms.degrees import of_degree
-from tiewise.terms.ends import BOTH, HEAD, TAIL
 from tiewise.terms.reading import FormulaLike
-from tiewise.terms.statistics import Curve, Statistics
 
-SIDES = {"sociality": BOTH, "sender": TAIL, "receiver": HEAD}
 MOST_NODES = 2000
-STARTING_VARIANCE = 0.1
-
-
-@saved_as("frailty")
-@dataclass(frozen=True)
-class Frailty(Process):
-    """``model`` is the ``plain`` one with a variance for each kind of effect."""
-
-    model: Model
-    plain: Model
-    kinds: list[str]
-    family = "Frailty ERGM"
-
-    @classmethod
-    def from_recipe(cls, plain: Model, kinds: list[str]) -> Self:
-        blocks = tuple(_unevenness(plain.net, kind) for kind in kinds)
-        return cls(replace(plain, blocks=plain.blocks + blocks), plain, kinds)
-
-    def recipe(self) -> dict[str, Any]:
-        return {"plain": self.plain, "kinds": self.kinds}
-
-    def draws(
-        self,
-        theta: Floats,
-        seed: np.random.SeedSequence,
-        runner: Runner,
-        interval: int | None,
-        burnin: int | None,
-        n_chains: int = 1,
-    ) -> FrailtyDraws:
-        sides = [SIDES[kind] for kind in self.kinds]
-        return FrailtyDraws(self.model, sides, theta, seed, runner, interval, burnin, n_chains)
-
-
-def _unevenness(net: Network, kind: str) -> Statistics:
-    """The statistic that a variance is matched by. For a given number of ties, it falls as degrees spread."""
-    block = of_degree(net, SIDES[kind], [f"logdegree.{kind}"], lambda degrees: np.log1p(degrees)[:, None])
-    return replace(block, curve=Curve([f"variance.{kind}"], block.at, [STARTING_VARIANCE], [False]))
-
-
-@saved_as("frailty fit")
-class FrailtyFit(Fit):
-    """Its simulations, goodness of fit and predictions draw new effects for each network."""
-
-    process: Frailty
-
-    @property
-    def unit_effects(self) -> pd.DataFrame:
-        """Each node's most probable effects, by id: their normal density times the pseudo-likelihood is highest."""
-        net, kinds, theta = self.network, self.process.kinds, self.estimate.theta
-        dyads = np.argwhere(
-            ~np.eye(net.n_nodes, dtype=bool) if net.directed else ~np.tri(net.n_nodes, dtype=bool)
-        )
-        evaluator = Evaluator(net, self.process.plain.blocks)
-        state, pairs = evaluator.state(net.ties), Pairs(dyads, 1 + net.directed, net.n_nodes)
-        base = np.concatenate(
-            [evaluator.changes(state, part) @ theta[: -len(kinds)] for part in np.array_split(dyads, 64)]
-        )
-        tied, spreads = (
-            np.isin(net.keys(dyads), net.keys(net.ties)),
-            np.zeros((1 + net.directed, net.n_nodes)),
-        )
-        rows = [int(kind == "receiver") for kind in kinds]
-        spreads[rows] = np.sqrt(theta[-len(kinds) :, None])
-
-        def loss(standard: Floats) -> tuple[float, Floats]:
-            eta = base + pairs.of(spreads.ravel() * standard)
-            slope = standard + spreads.ravel() * pairs.by_end(expit(eta) - tied)
-            return standard @ standard / 2 + np.logaddexp(0, eta).sum() - eta[tied].sum(), slope
-
-        found = minimize(loss, np.zeros(spreads.size), jac=True, method="L-BFGS-B", tol=1e-12).x
-        return pd.DataFrame((spreads * found.reshape(spreads.shape))[rows].T, net.ids.rename("id"), kinds)
 
 
 @resumable
