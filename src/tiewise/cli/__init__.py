@@ -9,7 +9,7 @@ from cyclopts import CycloptsError, UnusedCliTokensError
 
 from tiewise.cli.commands import app
 from tiewise.cli.output import remark
-from tiewise.cli.wording import with_flags
+from tiewise.cli.wording import of_formula, with_flags
 from tiewise.errors import EstimationError, FormulaError, TiewiseError
 
 DONE, NOT_FITTED, BAD_INPUT, INTERRUPTED = 0, 1, 2, 130
@@ -31,8 +31,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         remark(f"{problem}{hint}\nSee: {' '.join(['tiewise', *(error.command_chain or ()), '--help'])}")
         return BAD_INPUT
     except TiewiseError as error:
-        # The options that a formula's errors name are the terms' own.
-        remark(str(error) if isinstance(error, FormulaError) else with_flags(str(error)))
+        remark((of_formula if isinstance(error, FormulaError) else with_flags)(str(error)))
         return NOT_FITTED if isinstance(error, EstimationError) else BAD_INPUT
     except MemoryError:
         remark("The memory ran out. Use fewer terms, or a smaller network.")

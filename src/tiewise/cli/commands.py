@@ -5,12 +5,15 @@ from typing import Annotated
 from cyclopts import App, Parameter
 
 from tiewise import datasets as bundled
+from tiewise.cli.attributes import Attributes
 from tiewise.cli.fitting import MODEL, Fitting
 from tiewise.cli.inputs import Inputs
 from tiewise.cli.output import Json, Outputs, as_json, emit, network_facts, remark
 from tiewise.data.network import Network
 from tiewise.display import text
 from tiewise.errors import DataError
+from tiewise.families import resuming
+from tiewise.families.joint.simulation import joint_stats
 from tiewise.families.search import search_terms
 from tiewise.families.statistics import summary_stats
 from tiewise.formula.tree import spell
@@ -22,23 +25,57 @@ app = App(
     help_format="plaintext",
     default_parameter=Parameter(negative=(), show_default=False),
 )
-_NOWHERE = Outputs()
+_NOWHERE, _NO_ATTRIBUTES = Outputs(), Attributes()
 
 
 @app.command(sort_key=1)
-def fit(inputs: Inputs, *, fitting: Fitting, outputs: Outputs = _NOWHERE) -> None:
+def fit(
+    inputs: Inputs, *, fitting: Fitting, attributes: Attributes = _NO_ATTRIBUTES, outputs: Outputs = _NOWHERE
+) -> None:
     """Fit a model and print its summary.
 
     tiewise fit ties.csv --nodes people.csv --directed --formula "edges + mutual + nodematch('sex')"
 
     tiewise fit faux.mesa.high --formula "edges + gwesp(0.25, fixed=TRUE)" --seed 1 --save mesa.tiewise
+
+    tiewise fit ties.csv --nodes people.csv --undirected --model alaam --y smokes --formula "attribute_y + spillover_yy"
     """
-    fitter = fitting.fitter()
-    outputs.check(inputs.files())
+    fitter = fitting.fitter(attributes)
+    outputs.check([*inputs.files(), *filter(None, [attributes.neighborhood])], fitting.checkpoint)
     result = fitter(inputs.network())
     outputs.deliver(result, n_jobs=fitting.n_jobs, progress=fitting.progress is not False)
-    if fitting.seed is None and not result.dyad_independent and fitting.progress is not False:
+    is_random = not result.dyad_independent or "simulated" in result.estimate.errors
+    if fitting.seed is None and is_random and fitting.progress is not False:
         remark(f"--seed {result.seed} repeats this fit.")
+
+
+@app.command(sort_key=1.5)
+def resume(
+    file: str,
+    /,
+    *,
+    max_iterations: int | None = None,
+    n_jobs: int | None = None,
+    progress: Annotated[bool, Parameter(negative="--no-progress")] = True,
+    outputs: Outputs = _NOWHERE,
+) -> None:
+    """Go on with a fit that was stopped, and print its summary.
+
+    Parameters
+    ----------
+    file
+        What --checkpoint wrote.
+    max_iterations
+        When to give up again.
+    n_jobs
+        How many cores to use. The default is all.
+    progress
+        Whether to show progress on standard error.
+    """
+    outputs.check([file])
+    running = {"n_jobs": n_jobs, "progress": progress}
+    limit = {} if max_iterations is None else {"max_iterations": max_iterations}
+    outputs.deliver(resuming.resume(file, **limit, **running), **running)
 
 
 @app.command(sort_key=2)
@@ -47,6 +84,7 @@ def stats(
     *,
     formula: Annotated[str, Parameter(group=MODEL)],
     response: Annotated[str | None, Parameter(group=MODEL)] = None,
+    attributes: Attributes = _NO_ATTRIBUTES,
     json: Json = False,
 ) -> None:
     """Count a formula's statistics, without fitting anything.
@@ -56,12 +94,20 @@ def stats(
     Parameters
     ----------
     formula
-        Terms in the syntax of R's ergm (see: tiewise terms).
+        Terms in the syntax of R's ergm, or with --y those of a joint model (see: tiewise terms).
     response
         For ties with values: the edge column that holds them.
     """
+    if attributes.given():
+        attributes.check()
+        if response is not None:
+            raise DataError("A joint model's ties have no values. Give y= or response=, not both.")
     net = inputs.network()
-    values = summary_stats(net, formula, response)
+    values = (
+        joint_stats(net, formula, **attributes.options(net))
+        if attributes.y
+        else summary_stats(net, formula, response)
+    )
     if json:
         records = [{"name": name, "value": value} for name, value in values.items()]
         emit(as_json({"formula": formula, "network": network_facts(net), "statistics": records}))

@@ -3,19 +3,33 @@
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal, get_args
+from typing import Annotated, Literal, get_args
 
 from cyclopts import Group, Parameter
 
-from tiewise.cli.inputs import split
+from tiewise.cli.attributes import Attributes
+from tiewise.cli.inputs import File, split
+from tiewise.data.network import Network
 from tiewise.errors import DataError
 from tiewise.families.ergm import Estimator, ergm
+from tiewise.families.frailty import frailty_ergm
+from tiewise.families.joint.alaam import alaam
+from tiewise.families.joint.iglm import iglm
+from tiewise.families.local.fitting import local_ergm
 from tiewise.families.lolog import lolog
 from tiewise.families.tapered import tapered_ergm
 from tiewise.results.fit import Fit
 
 # A family joins here. Each field of `Fitting` is passed to its function by name, if the user gave it.
-FAMILIES: dict[str, Callable[..., Fit]] = {"ergm": ergm, "tapered": tapered_ergm, "lolog": lolog}
+FAMILIES: dict[str, Callable[..., Fit]] = {
+    "ergm": ergm,
+    "tapered": tapered_ergm,
+    "lolog": lolog,
+    "local": local_ergm,
+    "frailty": frailty_ergm,
+    "iglm": iglm,
+    "alaam": alaam,
+}
 
 MODEL = Group("The model", sort_key=2)
 _CONTROL = Parameter(group=Group("Controls (the defaults adapt)", sort_key=4))
@@ -40,7 +54,7 @@ class Fitting:
     obs_constraints
         What was observed, if not every dyad.
     r
-        For tapered: a number, of which smaller is stronger, or "estimate".
+        For tapered and alaam: a number, of which smaller is stronger. For tapered, also "estimate".
     tau
         For tapered: the strengths instead of r, in order or by name.
     taper_terms
@@ -49,12 +63,18 @@ class Fitting:
         For lolog: the node attribute by which nodes enter.
     auxiliary
         For lolog: a formula of further statistics to match.
+    blocks
+        For local: the node column that holds the blocks, or how many to find.
+    between
+        For local: the formula of the ties between blocks.
+    effects
+        For frailty, if directed: sender, receiver or by default both.
     offset_coef
         The coefficients of the offset() terms, in order (-Inf,0.5) or by name (edges=-3).
     seed
         Makes a Monte Carlo fit repeatable.
     errors
-        The standard errors: godambe, bootstrap or hessian for an MPLE; information or delta if tapered.
+        The standard errors: godambe, bootstrap or hessian for an MPLE or iglm; information or delta if tapered.
     eval_loglik
         Whether to estimate the log-likelihood, which AIC and BIC need.
     init
@@ -65,8 +85,14 @@ class Fitting:
         The least number of draws in each iteration.
     interval
         The proposals between draws.
+    nsim
+        For iglm and frailty: the simulations behind the standard errors.
+    n_refits
+        For local: the refits that allow for the blocks having been found.
     max_iterations
         When to give up.
+    checkpoint
+        A file that keeps the fit's progress, for the same command or tiewise resume to go on from.
     bridges
         The gaps in the log-likelihood's path.
     bridge_samplesize
@@ -89,6 +115,9 @@ class Fitting:
     taper_terms: str | None = None
     order: str | None = None
     auxiliary: str | None = None
+    blocks: Annotated[str | None, Parameter(metavar="COLUMN|NUMBER")] = None
+    between: str | None = None
+    effects: list[str] | None = None
     offset_coef: _Coefficients = None
     seed: int | None = None
     errors: Annotated[str | None, _CONTROL] = None
@@ -97,23 +126,34 @@ class Fitting:
     precision: Annotated[float | None, _CONTROL] = None
     samplesize: Annotated[int | None, _CONTROL] = None
     interval: Annotated[int | None, _CONTROL] = None
+    nsim: Annotated[int | None, _CONTROL] = None
+    n_refits: Annotated[int | None, _CONTROL] = None
     max_iterations: Annotated[int | None, _CONTROL] = None
+    checkpoint: Annotated[File, _CONTROL] = None
     bridges: Annotated[int | None, _CONTROL] = None
     bridge_samplesize: Annotated[int | None, _CONTROL] = None
     n_jobs: Annotated[int | None, _CONTROL] = None
     progress: Annotated[bool | None, _CONTROL, Parameter(negative="--no-progress")] = None
 
-    def fitter(self) -> Callable[[Any], Fit]:
+    def fitter(self, attributes: Attributes) -> Callable[[Network], Fit]:
         """What fits the model to a network. The flags are checked now, before any file is read."""
         if self.model not in FAMILIES:
             raise DataError(f"--model takes {', '.join(FAMILIES)}, not {self.model!r}.")
         family = FAMILIES[self.model]
         options = {name: value for name, value in vars(self).items() if value is not None and name != "model"}
-        for name in options.keys() - inspect.signature(family).parameters.keys():
+        known = inspect.signature(family).parameters
+        for name in (name for name in [*options, *attributes.given()] if name not in known):
             raise DataError(f"{name}= does not apply to --model {self.model}. Leave it out.")
         for name in options.keys() & {"offset_coef", "init", "tau"}:
             options[name] = _coefficients(name, options[name])
-        return lambda net: family(net, **options)
+        if self.effects is not None:
+            options["effects"] = split(self.effects)
+        if self.blocks is not None and self.blocks.isdecimal():
+            options["blocks"] = int(self.blocks)
+        if "y" not in known:
+            return lambda net: family(net, **options)
+        attributes.check()
+        return lambda net: family(net, **options, **attributes.options(net))
 
 
 def _coefficients(option: str, given: list[str]) -> list[float] | dict[str, float]:

@@ -16,7 +16,7 @@ from cyclopts import Group, Parameter
 from tiewise.cli.inputs import File
 from tiewise.data.network import Network
 from tiewise.data.paths import check_writable
-from tiewise.errors import DataError
+from tiewise.errors import DataError, NotApplicableError
 from tiewise.results.fit import Fit
 
 OUTPUT = Group("Output", sort_key=3)
@@ -51,10 +51,10 @@ class Outputs:
     save: File = None
     json: Json = False
 
-    def check(self, inputs: Sequence[str]) -> None:
+    def check(self, inputs: Sequence[str], checkpoint: str | None = None) -> None:
         """Refuse now what would fail after a long fit, or would overwrite its data."""
         taken = {os.path.realpath(os.path.expanduser(path)) for path in inputs if os.path.exists(path)}
-        for flag, path in (("--save", self.save), ("--report", self.report)):
+        for flag, path in (("--checkpoint", checkpoint), ("--save", self.save), ("--report", self.report)):
             if path is None:
                 continue
             if (target := str(check_writable(path))) in taken:
@@ -120,7 +120,14 @@ def fit_facts(fit: Fit) -> dict[str, Any]:
         "notes": fit.estimate.notes,
         "seed": fit.seed,
         "settings": fit.settings,
+        **_unit_effects(fit),
     }
+
+
+def _unit_effects(fit: Any) -> dict[str, Any]:
+    with suppress(AttributeError, NotApplicableError):
+        return {"unit_effects": fit.unit_effects.reset_index().to_dict("records")}
+    return {}
 
 
 def as_json(facts: Any) -> str:

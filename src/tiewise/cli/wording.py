@@ -5,6 +5,7 @@ import re
 import shlex
 from dataclasses import fields
 
+from tiewise.cli.attributes import Attributes
 from tiewise.cli.fitting import FAMILIES, Fitting
 from tiewise.cli.inputs import Inputs
 
@@ -14,6 +15,9 @@ _PHRASES = {
     r"with net\.dropna\(.*?\)\.": "of the node table, and pass --unknown drop.",
     r"^(init|offset_coef) (?=has|names|lacks|must)": r"\1= ",
     r"(use|with) tiewise\.read_panel": r"\1 tiewise.read_panel in Python",
+    r"give x=None": "leave out --x",
+    r"another type_([xy])\.": r"another --type-\1.",
+    r"go on with tw\.resume\(\)": "raise --max-iterations",
     r"See (tw\.\w+\(\))": r"See \1 in Python",
     r"directed=False, or bipartite=None": "--undirected, or leave out --bipartite and --two-mode",
 }
@@ -23,7 +27,7 @@ _SWITCHES = {
 }
 _TEXT = r"""'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*\""""
 _VALUE = rf"{_TEXT}|True|False|-?\d+(?:\.\d+)?|[\[(](?:(?:{_TEXT}),? ?)*[\])]"
-_NAMES = "|".join(field.name for flags in (Inputs, Fitting) for field in fields(flags))
+_NAMES = "|".join(field.name for flags in (Inputs, Fitting, Attributes) for field in fields(flags))
 # Quoted values, and indented lines, which show the formula, are the user's own words.
 _OPTION = re.compile(rf"^    .*|(?<!\w)(?:{_TEXT})(?!\w)|(?<![\w.(-])({_NAMES})=({_VALUE})?", re.MULTILINE)
 
@@ -39,6 +43,11 @@ def with_flags(message: str) -> str:
         call = rf"^    tw\.{family.__name__}\(net, ({_TEXT}).*"
         message = re.sub(call, rf"    --model {name} --formula \1", message, flags=re.MULTILINE)
     return _OPTION.sub(lambda found: _flag(*found.groups()) if found[1] else found[0], message)
+
+
+def of_formula(message: str) -> str:
+    """The options that a formula's errors name are the terms' own, but for the predictor."""
+    return message.replace("Name one with x=.", "Name one with --x.")
 
 
 def _flag(option: str, written: str | None) -> str:

@@ -142,12 +142,12 @@ def _layout(source: Any, options: Options, what: str) -> Layout:
     return layouts.layout_of(preview[bare:] or preview, len(preview) > len(frame), what)
 
 
-def pairs_in(source: Any, options: Options, node_ids: pd.Index, wave: str | None = None) -> pd.DataFrame:
-    """The user's list of unobserved dyads."""
+def pairs_in(
+    source: Any, options: Options, node_ids: pd.Index, wave: str | None = None, what: str = "unobserved dyads"
+) -> pd.DataFrame:
+    """A list of pairs that the user gives beside the ties."""
     own = for_side_file(options)
-    return tables.edge_list(
-        tables.side_table(source, own, "The list of unobserved dyads"), own, node_ids, wave
-    )
+    return tables.edge_list(tables.side_table(source, own, f"The list of {what}"), own, node_ids, wave)
 
 
 def covariate_in(source: Any, options: Options) -> Any:

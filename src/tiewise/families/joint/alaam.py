@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from tiewise.arrays import Floats
+from tiewise.data.paths import FilePath
 from tiewise.data.storage import saved_as
 from tiewise.errors import ConvergenceError, DegeneracyError
 from tiewise.estimators import bridge, mcmle
@@ -76,6 +77,7 @@ def alaam(
     init: Coefficients | None = None,
     precision: float = mcmle.Controls.precision,
     max_iterations: int = mcmle.Controls.max_iterations,
+    checkpoint: FilePath | None = None,
     seed: Seed = None,
     n_jobs: int | None = None,
     progress: bool = True,
@@ -92,7 +94,7 @@ def alaam(
     r
         Tapers the statistics that join outcomes, such as contagion. Each costs its squared gap from the observed
         value, over r squared times that value. 2 is usual, and a smaller one holds more tightly.
-    eval_loglik, bridges, bridge_samplesize, init, precision, max_iterations, seed, n_jobs, progress
+    eval_loglik, bridges, bridge_samplesize, init, precision, max_iterations, checkpoint, seed, n_jobs, progress
         As for :func:`ergm`.
 
     Examples

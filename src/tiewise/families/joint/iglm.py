@@ -7,6 +7,7 @@ import numpy as np
 
 from tiewise.arrays import Floats
 from tiewise.data.messages import check_choice
+from tiewise.data.paths import FilePath
 from tiewise.estimators.estimate import Estimate
 from tiewise.estimators.joint import pseudolikelihood, uncertainty
 from tiewise.families.joint import notes
@@ -45,6 +46,7 @@ def iglm(
     nsim: int = 200,
     init: Coefficients | None = None,
     max_iterations: int = pseudolikelihood.MOST_ITERATIONS,
+    checkpoint: FilePath | None = None,
     seed: Seed = None,
     n_jobs: int | None = None,
     progress: bool = True,
@@ -76,7 +78,7 @@ def iglm(
         inverse information, ``"hessian"``, is right only where all variables are independent, and the default there.
     nsim
         The number of simulated populations behind the errors.
-    init, max_iterations, seed, n_jobs, progress
+    init, max_iterations, checkpoint, seed, n_jobs, progress
         As for :func:`ergm`.
 
     Raises
