@@ -44,7 +44,7 @@ def timed(net: tw.Network, formula: str, seed: int) -> tuple[tw.Fit | tw.Estimat
     )  # compiles, or reads the cache
     start = time.process_time()
     try:
-        outcome = tw.tapered_ergm(net, formula, R, **options)
+        outcome = tw.tapered_ergm(net, formula, R, errors="information", **options)  # as in the paper
     except tw.EstimationError as error:
         outcome = error
     return outcome, time.process_time() - start

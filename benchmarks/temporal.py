@@ -4,7 +4,6 @@
     python benchmarks/temporal.py mtergm       the stability model on s50; R's figure is on record
     python benchmarks/temporal.py btergm       alliances with continuous covariates, 1,000 resamples
     python benchmarks/temporal.py classrooms   500 simulated classrooms
-    python benchmarks/temporal.py coverage     of btergm's 95% intervals, on simulated panels
 
 The panels are read from the folder given by --shared. Times are CPU seconds on one core, with default settings.
 """
@@ -83,39 +82,11 @@ def beside(ours, theirs, networks, peers):
     print(f"tiewise is {timed('ergmx', lambda: theirs(ergmx, graphs)) / seconds:.1f} times as fast")
 
 
-def coverage(panels, lengths):
-    """The share of intervals that hold the truth, over the four coefficients of each simulated panel."""
-    formula, truth = f"edges + mutual + {GWESP} + memory", np.array([-2.0, 1.2, 0.3, 1.0])
-    start, rows = tw.datasets.load("samplk1"), {}
-    for steps in lengths:
-        hits = {"default": [], "bootstrap, t": [], "bootstrap, percentile": []}
-        for seed, path in enumerate(
-            tw.forecast(start, formula, truth, steps, panels, **QUIET | {"seed": steps})
-        ):
-            waves, options = [start, *path], QUIET | {"seed": seed}
-            default = tw.btergm(waves, formula, 200, **options)
-            resampled = default
-            if default.estimate.replicates is None:
-                resampled = tw.btergm(waves, formula, 200, errors="bootstrap", **options)
-            intervals = default.confint(), resampled.confint(), resampled.confint(method="percentile")
-            for found, ends in zip(hits.values(), intervals, strict=True):
-                found.append((ends["lower"] <= truth) & (truth <= ends["upper"]))
-        rows[steps] = {name: np.mean(found) for name, found in hits.items()}
-        print(
-            steps,
-            "transitions:",
-            {name: round(float(share), 3) for name, share in rows[steps].items()},
-            flush=True,
-        )
-    return pd.DataFrame(rows).T
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("case", choices=["tergm", "mtergm", "btergm", "classrooms", "coverage"])
+    parser.add_argument("case", choices=["tergm", "mtergm", "btergm", "classrooms"])
     parser.add_argument("--shared", type=Path, default=SHARED)
-    parser.add_argument("--count", type=int, help="of resamples, classrooms or simulated panels")
-    parser.add_argument("--transitions", type=int, nargs="+", default=[2, 5, 10, 20])
+    parser.add_argument("--count", type=int, help="of resamples or classrooms")
     parser.add_argument("--no-peers", dest="peers", action="store_false")
     given = parser.parse_args()
     # Compile, or read the cache, outside the timings.
@@ -123,9 +94,7 @@ def main():
     tw.tergm(
         tw.datasets.load("samplk"), f"{warm} + Persist(~edges)", eval_loglik=False, precision=0.2, **QUIET
     )
-    if given.case == "coverage":
-        coverage(given.count or 120, given.transitions)
-    elif given.case == "tergm":
+    if given.case == "tergm":
         waves = panel(given.shared, "s50", 3)
         beside(
             lambda: tw.tergm(waves, SEPARABLE, **QUIET),

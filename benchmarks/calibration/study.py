@@ -11,6 +11,7 @@ import pandas as pd
 import tiewise as tw
 
 QUIET = {"n_jobs": 1, "progress": False}
+Coefficients = Sequence[float] | Mapping[str, float]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,7 +23,7 @@ class Study:
     about
         The data and the model, in a few words.
     truth
-        Every coefficient in order, or some by name.
+        Every coefficient in order, or some by name; or a function that gives them.
     draw
         Gives independent data sets when called as ``draw(count, seed=, n_jobs=, progress=)``.
     fit
@@ -36,7 +37,7 @@ class Study:
     """
 
     about: str
-    truth: Sequence[float] | Mapping[str, float]
+    truth: Coefficients | Callable[[], Coefficients]
     draw: Callable[..., Iterable[Any]]
     fit: Callable[..., tw.Fit]
     null: Callable[..., tw.Fit] | None = None

@@ -37,7 +37,8 @@ def trial(study: Study, data: Any, replicate: int) -> pd.DataFrame:
 
 def _fitted(study: Study, data: Any, replicate: int) -> pd.DataFrame:
     fit = study.fit(data, seed=replicate, **QUIET)
-    truth = pd.Series(study.truth, None if isinstance(study.truth, Mapping) else fit.coef.index)
+    known = study.truth() if callable(study.truth) else study.truth
+    truth = pd.Series(known, None if isinstance(known, Mapping) else fit.coef.index)
     rows = fit.to_frame().loc[truth.index, ["coef", "se", "mc_se", "lower", "upper"]]
     if not np.isfinite(rows[["lower", "upper"]]).all(axis=None):
         raise tw.NoEstimateError("A coefficient has no finite interval.")

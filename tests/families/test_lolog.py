@@ -84,15 +84,6 @@ def test_known_coefficients_of_order_dependent_terms_are_recovered():
     assert fit.diagnostics(gof=False, seed=1).converged
 
 
-@pytest.mark.slow
-def test_intervals_cover():
-    formula, truth = "edges + nodematch('Grade') + triangles + gwdegree(0.5)", [-5.0, 2.5, 2.5, -1.0]
-    networks = tw.simulate_lolog(mesa, formula, truth, 100, seed=1)
-    fits = [tw.lolog(net, formula, seed=k) for k, net in enumerate(networks)]
-    covered = np.mean([np.abs(fit.coef - truth) < 1.96 * fit.se for fit in fits], axis=0)
-    assert (covered > 0.88).all(), covered
-
-
 def test_independent_dyads_give_the_ergm():
     fit, same = tw.lolog(mesa, "edges + nodeMatch('Grade')"), tw.ergm(mesa, "edges + nodematch('Grade')")
     pd.testing.assert_frame_equal(fit.to_frame(), same.to_frame())

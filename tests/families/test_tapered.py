@@ -61,7 +61,7 @@ def school_fit(school):
 )
 def test_fits_match_enumeration(n, ties, formula, options, tau):
     universe = Universe(network(n, ties, directed=ties is ARCS))
-    fit = tw.tapered_ergm(universe.net, formula, **options, **QUICK)
+    fit = tw.tapered_ergm(universe.net, formula, errors="information", **options, **QUICK)
     assert fit.tapering["tau"][[*tau]].to_dict() == pytest.approx(tau)
     coef, se, loglik = universe.fit(formula, offset=-_penalty(universe, formula, fit))
     assert (np.abs(fit.coef - coef) < 0.12 * se).all()
@@ -118,6 +118,29 @@ def test_delta_errors_are_the_response_to_the_data(tiny):
     cov = np.cov(tiny.statistics(FORMULA).T, aweights=_probabilities(tiny, FORMULA, fit), ddof=0)
     response = np.linalg.inv(cov) - np.diag([0, 0, 2 / 8])
     assert fit.se.to_numpy() == pytest.approx(np.sqrt(np.diag(response @ cov @ response)), rel=0.05)
+
+
+def test_default_errors_are_those_of_the_untapered_model_where_that_is_sound():
+    """With many independent dyads, the statistics are nearly normal with and without the taper."""
+    net, formula = tw.datasets.load("faux.mesa.high"), "edges + nodematch('Grade')"
+    fit = tw.tapered_ergm(net, formula, taper_terms="all", precision=0.015, eval_loglik=False, **QUICK)
+    assert fit.cov.to_numpy() == pytest.approx(tw.ergm(net, formula).cov.to_numpy(), rel=0.08)
+    net = tw.datasets.load("samplike")
+    plain, fit = (
+        family(net, "edges + mutual", eval_loglik=False, **QUICK) for family in (tw.ergm, tw.tapered_ergm)
+    )
+    assert fit.se.tolist() == pytest.approx(plain.se.tolist(), rel=0.07)
+
+
+def test_the_log_likelihood_counts_the_taper_in_the_normalising_constant():
+    """Networks of independent ties, weighted by the definition."""
+    net, density = tw.datasets.load("samplike"), 0.3
+    fit = tw.tapered_ergm(net, "edges + ttriple", taper_terms="all", **QUICK)
+    y = 1.0 * (np.random.default_rng(1).random((20_000, 18, 18)) < density) * (1 - np.eye(18))
+    gaps = np.column_stack([y.sum(axis=(1, 2)), (y @ y * y).sum(axis=(1, 2))]) - [88, 154]
+    log_chances = (gaps[:, 0] + 88) * np.log(density / (1 - density)) + 306 * np.log(1 - density)
+    log_weights = gaps @ fit.coef.to_numpy() - gaps**2 @ fit.tapering["tau"].to_numpy() - log_chances
+    assert fit.loglik == pytest.approx(np.log(len(y)) - logsumexp(log_weights), abs=4 * fit.loglik_se + 0.05)
 
 
 @pytest.mark.parametrize("name", ["samplike_fixed", "mesa_fixed"])

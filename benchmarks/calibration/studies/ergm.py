@@ -11,7 +11,7 @@ from ..study import Study, nodes, of_terms
 
 GWESP = "gwesp(0.25, fixed=TRUE)"
 CLUSTERED = {"edges": -3.6, "nodematch('group')": 0.8, "nodematch('side')": 0, GWESP: 0.5}
-RECIPROCAL = {"edges": -2.6, "nodematch('group')": 0.7, "nodematch('side')": 0, "mutual": 1.5}
+RECIPROCAL = {"nodematch('group')": 0.7, "nodematch('side')": 0, "mutual": 1.5}
 
 
 def by(estimate: str, test: bool = True) -> Study:
@@ -23,8 +23,8 @@ def partly_observed(*model, seed, **options):
     """Each dyad is unobserved with probability 0.15."""
     rng = np.random.default_rng(seed)
     for net in tw.simulate(*model, seed=seed, **options):
-        hidden = (rng.random((net.n_nodes,) * 2) < 0.15) & ~np.eye(net.n_nodes, dtype=bool)
-        yield net.with_ties(net.ties[~hidden[tuple(net.ties.T)]]).with_unobserved(np.argwhere(hidden))
+        hidden = np.triu(rng.random((net.n_nodes,) * 2) < 0.15, 1)
+        yield net.with_unobserved(np.argwhere(hidden))
 
 
 def ring(count: int, degree: int) -> tw.Network:
@@ -34,7 +34,7 @@ def ring(count: int, degree: int) -> tw.Network:
 
 
 # A decay is identified only by ties with several shared partners, which small dense groups supply.
-CURVED, CURVED_TRUTH = "edges + nodematch('room') + gwesp(0.5, fixed=FALSE)", [-6.5, 4.0, 0.5, 0.6]
+CURVED, CURVED_TRUTH = "edges + nodematch('room') + gwesp(0.5, fixed=FALSE)", [-6.5, 4.8, 0.5, 0.6]
 ROOMS = nodes(200).with_attributes(room=np.arange(200) // 10)
 
 STUDIES = {
@@ -65,11 +65,11 @@ STUDIES = {
     "ergm-constrained": of_terms(
         "mutual with fixed out-degrees, 30 nodes",
         ring(30, 3),
-        {term: coef for term, coef in RECIPROCAL.items() if term != "edges"},
+        RECIPROCAL,
         constraints="odegrees",
     ),
     "ergm-missing": of_terms(
-        "mutual with 15% of dyads unobserved, 30 nodes", nodes(30, directed=True), RECIPROCAL, partly_observed
+        "gwesp with 15% of dyads unobserved, 60 nodes", nodes(60), CLUSTERED, partly_observed
     ),
     "ergm-two-mode": of_terms(
         "gwb1degree, 80 by 20 nodes",

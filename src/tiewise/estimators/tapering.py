@@ -21,7 +21,7 @@ from tiewise.sampling.sample import varies
 from tiewise.sampling.sampler import usual_effort
 from tiewise.sampling.simulation import Simulation
 
-Errors = Literal["information", "delta"]
+Errors = Literal["untapered", "information", "delta"]
 
 # Multiplied by the square root of the number of ties.
 PROPOSALS_TO_APPROACH = 1e6
@@ -31,6 +31,8 @@ KURTOSIS_SIZE = 1000
 # The search for r starts at 1, and takes steps of this factor.
 R_STEP, WEAKEST_R, STRONGEST_R = math.sqrt(2), 8, 0.25
 N_IMPUTATIONS = 400
+# Where the taper alone holds a direction, the first-order variance vanishes, but its own noise and curvature do not.
+LEAST_VARIANCE = 0.15
 _GATHERED = (
     "The chains froze in slightly different states, such as dense cores of different sizes, and went on from the "
     "one nearest the data. The estimate matches the data in that state. Another seed may find another, and differ "
@@ -158,7 +160,8 @@ class Fitter:
             centre = self._expected_measures(found.theta)
             theta, taper = theta - 2 * taper.tau * (centre - taper.centre), replace(taper, centre=centre)
         found = replace(found, theta=theta, notes=[*self.notes, *[_GATHERED] * self.gathered, *found.notes])
-        return (_with_moving_centres(found, taper.tau[free]) if errors == "delta" else found), taper
+        curved = self.plain.model.per_parameter([bool(block.curve) for block in self.plain.model.blocks])
+        return with_errors(found, (taper.tau * ~curved)[free], errors), taper
 
     def _expected_measures(self, theta: Floats) -> Floats:
         """Given what was observed."""
@@ -168,12 +171,28 @@ class Fitter:
         return np.mean(draws.observe(N_IMPUTATIONS, Evaluator(model.net, measures(model)).totals), axis=0)
 
 
-def _with_moving_centres(found: Estimate, tau: Floats) -> Estimate:
-    r"""The centres follow the data, so :math:`d\theta = (V^{-1} - 2T)\,dg`, and :math:`g` has covariance V."""
-    if not len(tau):
+def with_errors(found: Estimate, tau: Floats, errors: Errors) -> Estimate:
+    r"""Allow for centres that follow the data, in an estimate whose covariance is the inverse information.
+
+    Then :math:`d\theta = (V^{-1} - 2T)\,dg`. In units of :math:`V^{-1}`, the taper takes a share a of each
+    direction. The variance left is :math:`(1 - a)^2` if the data came from the tapered model, and :math:`1 - a`
+    if they came from the untapered one, which they cannot have where a is above 1.
+    """
+    if errors == "information" or not tau.any():
         return found
-    shares = np.sqrt(1 - found.mc_variance / found.cov.diagonal())
-    precision = found.cov * np.outer(shares, shares)
-    response = precision - 2 * np.diag(tau)
-    cov = response @ np.linalg.solve(precision, response) + np.diag(found.mc_variance * np.ones(len(tau)))
-    return replace(found, cov=cov, errors="delta method, with centres that move with the data")
+    sampling = np.sqrt(found.cov.diagonal() - found.mc_variance)
+    scales = np.sqrt(found.cov.diagonal())
+    values, vectors = np.linalg.eigh(found.cov / np.outer(scales, scales))
+    root = vectors * np.sqrt(values.clip(min=1e-15))
+    pull = np.linalg.solve(root, np.diag(np.sqrt(2 * tau) / sampling))
+    taken, axes = np.linalg.eigh(pull @ pull.T)
+    left, words = (1 - taken) ** 2, "delta method, with centres that move with the data"
+    if errors == "untapered":
+        left, words = (
+            np.maximum(left, 1 - taken).clip(min=LEAST_VARIANCE),
+            "inverse information, less the taper's part",
+        )
+    root = sampling[:, None] * root @ axes
+    return replace(
+        found, cov=root * left @ root.T + np.diag(found.mc_variance * np.ones(len(tau))), errors=words
+    )

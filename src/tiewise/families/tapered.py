@@ -39,7 +39,7 @@ def tapered_ergm(
     *,
     constraints: FormulaLike | None = None,
     offset_coef: Coefficients | None = None,
-    errors: tapering.Errors = "information",
+    errors: tapering.Errors = "untapered",
     eval_loglik: bool = True,
     bridges: int | None = None,
     bridge_samplesize: int | None = None,
@@ -71,11 +71,11 @@ def tapered_ergm(
         ``"dependent"`` for the dyad-dependent terms, ``"all"``, a formula of some of the model's terms, or a list
         of coefficient names. Offsets are tapered only if they are named.
     errors
-        ``"information"`` inverts the covariance of the statistics. ``"delta"`` allows for the centres moving with
-        the data. Those are smaller, and too small unless the data did come from a tapered model.
+        ``"untapered"`` takes out of the inverse information what the taper adds to it. ``"information"`` leaves
+        that in, and is too wide. ``"delta"`` is too narrow unless the data did come from a tapered model.
     precision
-        The largest Monte Carlo error of any coefficient, as a share of its standard error. By default it is 0.03
-        where that takes a second or so, and more where the chains are slow. The summary shows what was reached.
+        The largest Monte Carlo error of any coefficient, as a share of its ``"information"`` error. By default it is
+        0.03 where that takes a second or so, and more where the chains are slow. The summary shows what was reached.
 
     Examples
     --------
