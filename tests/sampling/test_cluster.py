@@ -19,6 +19,7 @@ pytestmark = pytest.mark.filterwarnings("error:Some work stays")
 
 samplike = tw.datasets.load("samplike")
 FORMULA = "edges + nodematch('group') + mutual + idegree1.5"
+WEIGHT = 1.0
 QUICK = {"seed": 1, "precision": 0.2, "eval_loglik": False}
 
 
@@ -108,19 +109,21 @@ def test_candidates_and_their_folds(on_cluster):
     assert there["Model 2"].simulate(8, "stats", seed=2).equals(here["Model 2"].simulate(8, "stats", seed=2))
 
 
-def test_users_terms_travel_and_can_be_defined_again(on_cluster):
+def test_users_terms_travel_as_they_were_compiled(on_cluster, monkeypatch):
+    def fits():
+        options = {**QUICK, "interval": 500}
+        each = tw.fit_each(samplike, ["edges + returned"], **options)
+        return tw.ergm(samplike, "edges + returned", **options), each["Model 1"]
+
     for weight in (1.0, 2.0):
+        monkeypatch.setitem(globals(), "WEIGHT", weight)
 
         @tw.define_term(networks="directed")
-        def returned(net, i, j, scale=weight):
-            return scale * net.has_tie(j, i)
+        def returned(net, i, j):
+            return WEIGHT * net.has_tie(j, i)
 
-        def fits():
-            return tw.ergm(samplike, "edges + returned", **QUICK), *tw.fit_each(
-                samplike, ["edges + returned"], **QUICK
-            ).values()
-
-        here = fits()[0]
+        here, _ = fits()
+        monkeypatch.setitem(globals(), "WEIGHT", 5.0)
         for there in on_cluster(fits):
             assert_same(there, here)
         assert here.coef.iloc[1] == pytest.approx(2.32 / weight, abs=0.3)

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 from numbers import Real
 from typing import Any, ClassVar, Literal, NamedTuple, overload
 
@@ -57,6 +57,7 @@ class _Argument(NamedTuple):
 
 class _Own(Term):
     own_function: ClassVar[Callable[..., Any]]
+    kernels_by_kinds: ClassVar[dict[tuple[str, ...], OwnKernel]]
     whole_numbers: ClassVar[set[str]]
     reads_network: ClassVar[bool]
     empty_value: ClassVar[float | Callable[..., float]]
@@ -87,20 +88,17 @@ class _Own(Term):
         return [_argument(net, name, item, name in self.whole_numbers) for item in vector(value) or [None]]
 
     def _block(self, net: Network, arguments: Sequence[_Argument]) -> Statistics:
-        kernel = _kernel_for(type(self).own_function, *(argument.kind for argument in arguments))
+        kernels, kinds = self.kernels_by_kinds, tuple(argument.kind for argument in arguments)
+        if kinds not in kernels:
+            kernels[kinds] = OwnKernel(type(self).own_function, kinds)
         values, empty = [argument.values for argument in arguments], type(self).empty_value
         return Statistics(
             [".".join([self.name, *(argument.label for argument in arguments)])],
-            Change(kernel, own_kernels.packed(values)),
+            Change(kernels[kinds], own_kernels.packed(values)),
             float(empty(net, *values) if callable(empty) else empty),
             *self.bounds,
             independent=not self.reads_network,
         )
-
-
-@cache
-def _kernel_for(function: Callable[..., Any], *kinds: str) -> OwnKernel:
-    return OwnKernel(function, kinds)
 
 
 def _argument(net: Network, name: str, value: Any, whole: bool) -> _Argument:
@@ -254,6 +252,7 @@ def define_term(  # type: ignore[misc]
             if p.default is not p.empty
         },
         "own_function": function,
+        "kernels_by_kinds": {},
         "whole_numbers": {p.name for p in parameters if p.annotation in (int, "int")},
         "reads_network": _reads_first_argument(function),
         "empty_value": empty,

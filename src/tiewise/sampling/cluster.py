@@ -12,7 +12,7 @@ import threading
 import traceback
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from contextvars import ContextVar
 from functools import cache
 from itertools import pairwise
@@ -35,8 +35,8 @@ PARCELS_PER_CORE = 4
 # Set while a worker runs a task: whether the caller has stopped waiting for it.
 abandoned: ContextVar[Callable[[], bool] | None] = ContextVar("abandoned", default=None)
 _abandoned_calls: set[str] = set()
-_packed_terms: dict[type[Term], tuple[str, bytes]] = {}
-_unpacked_terms: dict[str, type[Term]] = {}
+# The pickle from which each of the user's terms last arrived. Unpickling it again would lose its compiled code.
+_terms: dict[type[Term], bytes] = {}
 _defining = threading.RLock()
 
 
@@ -82,16 +82,15 @@ def run(
         warn(f"Some work stays on this machine, because it cannot be sent to the cluster: {error}.")
         return None
     results: list[R] = []
-    with _call() as call:
+    with _call() as call, warnings.catch_warnings():
+        # Users can act on neither: a large network makes a large task, and an error leaves results unread.
+        warnings.filterwarnings("ignore", "Sending large graph|.*adjusting the input task iterator")
         parallel = joblib.Parallel(n_jobs, batch_size=1, pre_dispatch="all", return_as="generator")
         replies = parallel(joblib.delayed(work)(call, _source_digest(), each.content) for each in parcels)
-        try:
+        with closing(replies):
             for reply, parcel in zip(replies, parcels, strict=True):
                 results += parcel.opened(reply)
                 check()
-        finally:
-            with warnings.catch_warnings(action="ignore"):  # of results left unread
-                replies.close()
     return results
 
 
@@ -160,10 +159,8 @@ class _Parcel(cloudpickle.Pickler):  # type: ignore[misc]
             raise _SharesMemory
         if _is_users_term(value):
             self.constants.append(value)
-            if value not in _packed_terms:
-                _packed_terms[value] = secrets.token_hex(8), cloudpickle.dumps(value)
-                _unpacked_terms[_packed_terms[value][0]] = value
-            return _defined, (*_packed_terms[value], value.vocabulary.get(value.name) is value)
+            _terms[value] = cloudpickle.dumps(value)
+            return _defined, (_terms[value], value.vocabulary.get(value.name) is value)
         if isinstance(value, Constant) or _is_frozen(value):
             self.constants.append(value)
         return super().reducer_override(value)
@@ -188,13 +185,15 @@ def _is_users_term(value: Any) -> bool:
     return isinstance(value, type) and issubclass(value, Term) and not value.is_built_in()
 
 
-def _defined(token: str, content: bytes, is_current: bool) -> type[Term]:
+def _defined(content: bytes, is_current: bool) -> type[Term]:
     with _defining:
-        if token not in _unpacked_terms:
-            _unpacked_terms[token] = pickle.loads(content)
+        term = next((term for term, known in _terms.items() if known == content), None) or pickle.loads(
+            content
+        )
+        _terms[term] = content
         if is_current:
-            _unpacked_terms[token].register()
-        return _unpacked_terms[token]
+            term.register()
+        return term
 
 
 class _Replier(cloudpickle.Pickler):  # type: ignore[misc]

@@ -193,7 +193,6 @@ class OwnKernel(Kernel):
     """Calls ``change(rest, i, j, *arguments)``, and gives NaN where that raises. It is never cached on disk."""
 
     def __init__(self, change: Callable[..., Any], kinds: Sequence[str]) -> None:
-        change = _as_it_stands(change)
         compiled = numba.njit(boundscheck=True, **_INLINED)(change)
         arguments: Callable[..., Any] = _no_arguments
         for place, kind in enumerate(kinds):
@@ -219,9 +218,12 @@ class OwnKernel(Kernel):
         if INTERPRETED:
             return self.function
         try:
-            return numba.cfunc(self._signature({}), **_OPTIONS)(self.function)
+            compiled = numba.cfunc(self._signature({}), **_OPTIONS)(self.function)
         except (NumbaError, UnsupportedBytecodeError) as error:
             raise FormulaError(_explained(str(error))) from error
+        change, kinds = self._recipe
+        self._recipe = _as_it_stands(change), kinds
+        return compiled
 
 
 def _explained(report: str) -> str:
