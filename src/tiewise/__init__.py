@@ -18,7 +18,7 @@ from tiewise.errors import (
 )
 from tiewise.families.candidates import fit_each
 from tiewise.families.checking import check_term
-from tiewise.families.ergm import ergm, san, simulate
+from tiewise.families.ergm import ergm
 from tiewise.families.frailty import frailty_ergm
 from tiewise.families.joint.alaam import alaam
 from tiewise.families.joint.iglm import iglm
@@ -30,6 +30,7 @@ from tiewise.families.pools import Networks
 from tiewise.families.resuming import resume
 from tiewise.families.scripted import all_stats, apply_changes
 from tiewise.families.search import search_terms
+from tiewise.families.simulating import san, simulate
 from tiewise.families.statistics import change_stats, summary_stats
 from tiewise.families.tapered import tapered_ergm
 from tiewise.families.temporal import audit, btergm, forecast, mtergm, tergm

@@ -16,6 +16,8 @@ from tiewise.sampling.runner import Runner
 samplike = tw.datasets.load("samplike")
 FORMULA = "edges + nodematch('group') + mutual + idegree1.5"
 PUBLISHED = [-4.43, 2.19, 1.40, 0.63]
+mesa = tw.datasets.load("faux.mesa.high")
+SCHOOL = mesa.with_attributes(girl=mesa.attribute("Sex") == "F")
 QUICK = {"seed": 1, "precision": 0.2}
 
 
@@ -103,6 +105,12 @@ def test_more_precision_goes_on_from_a_finished_fit(path):
         (tw.tapered_ergm, [tw.datasets.load("flomarriage"), "edges + kstar(2)"], {"eval_loglik": False}),
         (tw.lolog, [samplike, "edges + triangles"], {}),
         (tw.frailty_ergm, [samplike, "edges + mutual", "receiver"], {"nsim": 40}),
+        (
+            tw.local_ergm,
+            [samplike, "edges + mutual + offset(ttriple)", "group"],
+            {"offset_coef": [0.05], "eval_loglik": False},
+        ),
+        (tw.alaam, [SCHOOL, "attribute_y + spillover_yy", "girl"], {"eval_loglik": False, "precision": 0.2}),
         (tw.mtergm, [tw.datasets.load("samplk"), "edges + mutual + memory"], {"eval_loglik": False}),
         (
             tw.ergm,
@@ -123,7 +131,7 @@ def test_every_iterative_family_resumes(family, arguments, options, path, monkey
     assert tw.load(path).reached is not None
     fit, plain = tw.resume(path), family(*arguments, seed=1, **options)
     assert type(fit) is type(plain)
-    assert ((fit.coef - plain.coef).abs() < plain.to_frame()["se"]).all()
+    assert ((fit.coef - plain.coef).abs() <= plain.to_frame()["se"].fillna(0)).all()
 
 
 @pytest.mark.parametrize(

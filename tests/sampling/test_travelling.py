@@ -31,6 +31,7 @@ def parcels(monkeypatch):
     """Sends even the shortest tasks, and lists them."""
     sent, work = [], cluster.work
     monkeypatch.setattr(runner, "SECONDS_TO_SEND", 0)
+    monkeypatch.setattr(cluster, "PARCELS_PER_CORE", 2)
     monkeypatch.setattr(cluster, "work", lambda *parcel: sent.append(parcel) or work(*parcel))
     return sent
 
@@ -108,6 +109,11 @@ def joint():
     return [*numbers(fit), fit.predict(target="y", conditional=False, nsim=8, seed=2)["mean"]]
 
 
+def local():
+    fit = tw.local_ergm(load("samplike"), "edges + mutual", "group", eval_loglik=False, **QUICK)
+    return [*numbers(fit), fit.simulate(8, "stats", seed=2)]
+
+
 def held_out():
     fits = [
         tw.ergm(load("samplike"), formula, eval_loglik=False, **QUICK)
@@ -132,6 +138,7 @@ def held_out():
         temporal_bootstrap,
         growth,
         joint,
+        local,
         held_out,
     ],
 )

@@ -8,7 +8,7 @@ from tiewise.data.messages import warn
 from tiewise.errors import DataError, EstimationError
 from tiewise.families.ergm import ergm
 from tiewise.results.fit import Fit
-from tiewise.sampling.runner import Runner, Seed, seed_sequence
+from tiewise.sampling.runner import Runner, Seed, seed_of, seed_sequence
 from tiewise.terms.reading import FormulaLike
 
 
@@ -49,7 +49,7 @@ def fit_each(
         raise DataError("A checkpoint holds one fit. Fit the models one by one, each with a file of its own.")
     if not isinstance(formulas, Mapping):
         formulas = {f"Model {number}": formula for number, formula in enumerate(formulas, 1)}
-    fit = partial(family, net, seed=seed_sequence(seed).entropy, n_jobs=n_jobs, progress=False, **options)
+    fit = partial(family, net, seed=seed_of(seed_sequence(seed)), n_jobs=n_jobs, progress=False, **options)
     with Runner(n_jobs, progress) as runner:
         outcomes = dict(
             zip(formulas, runner.jobs(partial(_tried, fit, runner), [*formulas.items()]), strict=True)

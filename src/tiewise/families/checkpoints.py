@@ -14,7 +14,7 @@ from tiewise.errors import DataError
 from tiewise.formula.parser import parse
 from tiewise.results.fit import Fit
 from tiewise.sampling.checkpoint import Checkpoint, Keeper
-from tiewise.sampling.runner import seed_sequence
+from tiewise.sampling.runner import seed_of, seed_sequence
 
 # These say how hard to work. Every other argument that is saved says what the model is.
 EFFORT = {
@@ -24,6 +24,7 @@ EFFORT = {
     "interval",
     "max_iterations",
     "nsim",
+    "n_refits",
     "errors",
     "eval_loglik",
     "bridges",
@@ -38,7 +39,7 @@ def fitted(estimate: Callable[..., Fit], arguments: dict[str, Any]) -> Fit:
     """``arguments`` holds every argument of ``estimate``, by name."""
     path, root = check_writable(arguments["checkpoint"]), seed_sequence(arguments["seed"])
     saved = storage.as_loaded({name: arguments[name] for name in arguments if name not in UNSAVED}, path)
-    checkpoint = Checkpoint(estimate.__name__, saved, int(root.entropy))  # type: ignore[arg-type]
+    checkpoint = Checkpoint(estimate.__name__, saved, seed_of(root))
     # One without progress may be left from a call that was refused, and binds nobody.
     if path.exists() and (earlier := read(path)).has_progress:
         changed = _changed(earlier, checkpoint, path)

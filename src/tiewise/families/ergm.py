@@ -9,32 +9,27 @@ from typing import Any, Literal
 import numpy as np
 
 from tiewise.arrays import Floats
-from tiewise.data.messages import check_choice, warn
+from tiewise.data.messages import check_choice
 from tiewise.data.network import Network
 from tiewise.data.paths import FilePath
 from tiewise.data.pool import Pool
 from tiewise.data.storage import saved_as
-from tiewise.errors import DataError, listing
+from tiewise.errors import DataError
 from tiewise.estimators import bridge, contrastive, exact, mcmle, pseudolikelihood, targets
 from tiewise.estimators.estimate import Estimate
 from tiewise.estimators.likelihood import NetworkLikelihood
 from tiewise.estimators.screening import Problem, screen
 from tiewise.families import valued
+from tiewise.families.options import checked_effort, given_offsets, given_start
 from tiewise.families.pools import as_data, for_pool
 from tiewise.families.resuming import resumable
-from tiewise.io import as_network
-from tiewise.model.evaluator import Evaluator
-from tiewise.model.model import Coefficients, Model, by_name
+from tiewise.model.model import Coefficients, Model
 from tiewise.model.references import Reference, as_reference
-from tiewise.options import check_between, check_count
-from tiewise.results import process
 from tiewise.results.exponential import Exponential
 from tiewise.results.fit import Fit
-from tiewise.results.pooled.fit import unpooled
 from tiewise.results.record import Scale
-from tiewise.results.valued.process import ValuedErgm
 from tiewise.sampling.census import check_size
-from tiewise.sampling.runner import Runner, Seed, seed_sequence
+from tiewise.sampling.runner import Runner, Seed, seed_of, seed_sequence
 from tiewise.sampling.simulation import Simulation
 from tiewise.terms.reading import FormulaLike
 
@@ -169,22 +164,21 @@ def ergm(
     """
     check_choice("estimate", estimate, Estimator)
     check_choice("errors", errors, pseudolikelihood.Errors)
-    check_between(0.0005, 1, precision=precision)
-    counts = {
-        "bridges": bridges,
-        "bridge_samplesize": bridge_samplesize,
-        "samplesize": samplesize,
-        "interval": interval,
-        "max_iterations": max_iterations,
-    }
-    check_count(**counts)
+    effort = checked_effort(
+        precision,
+        bridges=bridges,
+        bridge_samplesize=bridge_samplesize,
+        samplesize=samplesize,
+        interval=interval,
+        max_iterations=max_iterations,
+    )
     measure, root = as_reference(reference, response), seed_sequence(seed)
     model = Model.bind(as_data(net, formula, response), formula, constraints, obs_constraints, measure)
     _check_estimator(model, estimate, target_stats is not None)
-    start = None if init is None else by_name(init, model.names, "init", partial=True)
+    start = given_start(model, init)
     offsets = given_offsets(model, offset_coef)
     controls = mcmle.Controls(precision, samplesize or 0, max_iterations)
-    settings = {"estimate": estimate, "errors": errors, "precision": precision, **counts}
+    settings = {"estimate": estimate, "errors": errors, **effort}
     with Runner(n_jobs, progress) as runner:
         if measure:
             return valued.fit(model, offsets, start, controls, eval_loglik, settings, root, runner)
@@ -205,7 +199,7 @@ def ergm(
         n_obs=model.space.n_observed,
         n_bic=model.space.n_observed - problem.n_decided,
         infinite=problem.infinite,
-        seed=int(root.entropy),  # type: ignore[arg-type]
+        seed=seed_of(root),
         settings=settings,
     )
     return for_pool(fit)
@@ -257,103 +251,3 @@ def _estimate(
         path = settings["bridges"], settings["bridge_samplesize"]
         found = bridge.with_loglik(found, problem, likelihood, runner, *path)
     return found, "Monte Carlo MLE", scale
-
-
-def san(
-    net: Any,
-    formula: FormulaLike,
-    target_stats: Coefficients,
-    *,
-    constraints: FormulaLike | None = None,
-    offset_coef: Coefficients | None = None,
-    seed: Seed = None,
-    n_jobs: int | None = None,
-    progress: bool = True,
-) -> Network:
-    """Search by simulated annealing for a network on the nodes of ``net`` with given statistics.
-
-    ``target_stats`` has a value for each statistic that is not an offset, in order or by name. The nearest
-    network found is returned, with a warning if it misses a target by more than rounding.
-
-    >>> tw.summary_stats(san(mesa, "edges + triangle", [150, 20], seed=1), "edges + triangle").tolist()
-    [150.0, 20.0]
-    """
-    model = Model.bind(as_network(net), formula, constraints)
-    with Runner(n_jobs, progress) as runner:
-        model, wanted = targets.stand_in(
-            model, target_stats, given_offsets(model, offset_coef), seed_sequence(seed), runner
-        )
-    reached = Evaluator(model.net, model.blocks).totals(model.net.ties)
-    rows = zip(model.names, reached, wanted, strict=True)
-    if misses := [f"{name} is {a:g} for {b:g}" for name, a, b in rows if abs(a - b) > 0.5 + 0.005 * abs(b)]:
-        warn(f"No network was found with these statistics. In the nearest, {listing(misses)}.")
-    return model.net
-
-
-def given_offsets(model: Model, offset_coef: Coefficients | None) -> Floats:
-    names = [name for name, given in zip(model.names, model.offsets, strict=True) if given]
-    if names and offset_coef is None:
-        raise DataError(f"The formula has offsets. Give offset_coef= a value for {listing(names)}.")
-    if not names and offset_coef is not None and np.asarray(offset_coef).size:
-        raise DataError("offset_coef= is given, but the formula has no offset(...) term.")
-    return by_name([] if offset_coef is None else offset_coef, names, "offset_coef")
-
-
-def simulate(
-    net: Any,
-    formula: FormulaLike,
-    coef: Coefficients,
-    nsim: int = 1,
-    output: process.Output = "network",
-    monitor: FormulaLike | None = None,
-    *,
-    response: str | None = None,
-    reference: str | Reference | None = None,
-    constraints: FormulaLike | None = None,
-    interval: int | None = None,
-    burnin: int | None = None,
-    seed: Seed = None,
-    n_jobs: int | None = None,
-    progress: bool = True,
-) -> Any:
-    """Draw networks from an ERGM on the nodes of ``net``.
-
-    Parameters
-    ----------
-    coef
-        One for each parameter, offsets included, in order or by name.
-    output
-        ``"network"`` gives a list of networks, and ``"stats"`` a frame of statistics with one row a draw.
-    monitor
-        A formula of further statistics for that frame.
-    response, reference
-        As for :func:`ergm`. The networks drawn hold their values under the name ``response``, which ``net`` need
-        not have unless there are constraints.
-    constraints
-        As for :func:`ergm`. What they freeze or keep is taken from ``net``.
-    interval, burnin
-        The proposals between draws, and before the first. By default a trial run sets both so that the draws
-        are nearly independent of each other and of ``net``. Independent dyads are drawn directly and need neither.
-
-    Examples
-    --------
-    >>> simulate(flomarriage, "edges + triangle", [-1.7, 0.2], 100, "stats", monitor="isolates", seed=1).shape
-    (100, 3)
-    """
-    measure = as_reference(reference, response)
-    if measure and constraints is None and response not in (net := as_network(net)).edges.columns[2:]:
-        net = net.with_ties(net.ties[:0])
-    model = Model.bind(as_data(net, formula, response), formula, constraints, None, measure)
-    simulated = process.simulate(
-        (ValuedErgm if measure else Ergm)(model),
-        by_name(coef, model.names, "coef"),
-        nsim,
-        output,
-        monitor,
-        interval=interval,
-        burnin=burnin,
-        seed=seed,
-        n_jobs=n_jobs,
-        progress=progress,
-    )
-    return unpooled(simulated)

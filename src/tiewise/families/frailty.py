@@ -20,7 +20,7 @@ from tiewise.model.model import Coefficients, Model, by_name
 from tiewise.options import check_count
 from tiewise.results.frailty import SIDES, STARTING_VARIANCE, Frailty, FrailtyFit
 from tiewise.sampling.frailty import FrailtyDraws
-from tiewise.sampling.runner import Runner, Seed, seed_sequence
+from tiewise.sampling.runner import Runner, Seed, seed_of, seed_sequence
 from tiewise.terms.arguments import vector
 from tiewise.terms.reading import FormulaLike
 
@@ -97,7 +97,7 @@ def frailty_ergm(
         likelihood=None,
         n_obs=net.n_dyads,
         n_bic=net.n_dyads,
-        seed=int(root.entropy),  # type: ignore[arg-type]
+        seed=seed_of(root),
         settings={"nsim": nsim, "max_iterations": max_iterations},
     )
 

@@ -17,18 +17,17 @@ from tiewise.errors import DataError, FormulaError, listing
 from tiewise.estimators import moments, pseudolikelihood, variational
 from tiewise.estimators.equations import Equations
 from tiewise.estimators.screening import screen
-from tiewise.families.ergm import given_offsets
+from tiewise.families.options import checked_effort, given_offsets, given_start
 from tiewise.families.resuming import resumable
 from tiewise.io import as_network
 from tiewise.model.evaluator import Evaluator
 from tiewise.model.growth import GrowthModel, is_ordered
 from tiewise.model.model import Coefficients, by_name
-from tiewise.options import check_between, check_count
 from tiewise.results import process, traces
 from tiewise.results.fit import Fit
 from tiewise.results.process import Ability, Draws, Process
 from tiewise.sampling.growth import Grower, Growth
-from tiewise.sampling.runner import Runner, Seed, seed_sequence
+from tiewise.sampling.runner import Runner, Seed, seed_of, seed_sequence
 from tiewise.sampling.sample import Sample
 from tiewise.terms.attributes import categories
 from tiewise.terms.reading import FormulaLike
@@ -159,14 +158,13 @@ def lolog(
     >>> lolog(samplike, "edges + nodeMatch('group') + triangles", seed=1).coef.round().to_dict()
     {'edges': -2.0, 'nodematch.group': 3.0, 'triangles': -0.0}
     """
-    check_between(0.0005, 1, precision=precision)
-    check_count(samplesize=samplesize, max_iterations=max_iterations)
+    effort = checked_effort(precision, samplesize=samplesize, max_iterations=max_iterations)
     net, root = as_network(net), seed_sequence(seed)
     model = GrowthModel.bind(net, formula)
     growth = Lolog(model, order, None if auxiliary is None else _observable(net, auxiliary, "auxiliary="))
     _ranks(net, order)
     offsets, (start_seed, search_seed) = given_offsets(model, offset_coef), root.spawn(2)
-    start = None if init is None else by_name(init, model.names, "init", partial=True)
+    start = given_start(model, init)
     rng, exact = np.random.default_rng(start_seed), model.independent and auxiliary is None
     if exact:
         problem = screen(model, offsets, rng, True)
@@ -192,8 +190,8 @@ def lolog(
         n_obs=model.space.n_observed,
         n_bic=model.space.n_observed,
         infinite=infinite,
-        seed=int(root.entropy),  # type: ignore[arg-type]
-        settings={"precision": precision, "samplesize": samplesize, "max_iterations": max_iterations},
+        seed=seed_of(root),
+        settings=effort,
     )
 
 

@@ -13,16 +13,15 @@ from tiewise.data.paths import FilePath
 from tiewise.errors import DataError, FormulaError, NotApplicableError, listing
 from tiewise.estimators import mcmle, pseudolikelihood, tapering
 from tiewise.estimators.screening import screen
-from tiewise.families.ergm import given_offsets
+from tiewise.families.options import checked_effort, given_offsets, given_start
 from tiewise.families.resuming import resumable
 from tiewise.io import as_network
 from tiewise.model.evaluator import Evaluator
 from tiewise.model.model import Coefficients, Model, by_name
 from tiewise.model.taper import Taper, measures
-from tiewise.options import check_between, check_count
 from tiewise.results.fit import Fit
 from tiewise.results.tapered import Tapered
-from tiewise.sampling.runner import Runner, Seed, seed_sequence
+from tiewise.sampling.runner import Runner, Seed, seed_of, seed_sequence
 from tiewise.terms.reading import FormulaLike
 
 DEFAULT_R = 2.0
@@ -85,19 +84,18 @@ def tapered_ergm(
     triangle  0.004    62.0  2.0
     """
     check_choice("errors", errors, tapering.Errors)
-    if precision is not None:
-        check_between(0.0005, 1, precision=precision)
-    counts = {
-        "bridges": bridges,
-        "bridge_samplesize": bridge_samplesize,
-        "samplesize": samplesize,
-        "interval": interval,
-        "max_iterations": max_iterations,
-    }
-    check_count(**counts)
+    aim = mcmle.Controls.precision if precision is None else precision
+    effort = checked_effort(
+        aim,
+        bridges=bridges,
+        bridge_samplesize=bridge_samplesize,
+        samplesize=samplesize,
+        interval=interval,
+        max_iterations=max_iterations,
+    )
     _check_r(r, tau)
     model, root = Model.bind(as_network(net), formula, constraints), seed_sequence(seed)
-    start = None if init is None else by_name(init, model.names, "init", partial=True)
+    start = given_start(model, init)
     taper = _taper(model, _chosen(model, taper_terms), 1.0 if isinstance(r, str) else r or DEFAULT_R, tau)
     _check_movable(model, taper, errors)
     screen_seed, chain_seed = root.spawn(2)
@@ -107,7 +105,7 @@ def tapered_ergm(
         if exact:
             found = pseudolikelihood.maximise(problem)[0]
         else:
-            controls = mcmle.Controls(precision or mcmle.Controls.precision, samplesize or 0, max_iterations)
+            controls = mcmle.Controls(aim, samplesize or 0, max_iterations)
             fitter = tapering.Fitter(
                 problem, taper, chain_seed, runner, interval, patient=precision is not None
             )
@@ -126,13 +124,13 @@ def tapered_ergm(
         n_obs=model.space.n_observed,
         n_bic=model.space.n_observed,
         infinite=problem.infinite,
-        seed=int(root.entropy),  # type: ignore[arg-type]
+        seed=seed_of(root),
         settings={
             **({"r": r} if tau is None else {"tau": taper.tau[taper.on].tolist()}),
             "taper_terms": [*process.tapering().index],
             "errors": errors,
+            **effort,
             "precision": precision,
-            **counts,
         },
     )
 

@@ -13,7 +13,8 @@ from tiewise.errors import DataError
 from tiewise.estimators import pseudolikelihood, resampling
 from tiewise.estimators.estimate import Estimate
 from tiewise.estimators.screening import Problem, screen
-from tiewise.families.ergm import ergm, given_offsets
+from tiewise.families.ergm import ergm
+from tiewise.families.options import given_offsets
 from tiewise.families.pools import as_series, for_pool
 from tiewise.io import as_network
 from tiewise.model.constraints import constrained
@@ -25,7 +26,7 @@ from tiewise.results.pooled.fit import PanelFit
 from tiewise.results.pooled.forecast import beyond
 from tiewise.results.pooled.process import Temporal
 from tiewise.results.process import Output
-from tiewise.sampling.runner import Runner, Seed, seed_sequence
+from tiewise.sampling.runner import Runner, Seed, seed_of, seed_sequence
 from tiewise.terms.reading import FormulaLike
 
 Errors = Literal["auto", "bootstrap", "simulation", "hessian"]
@@ -104,7 +105,7 @@ def btergm(
         n_obs=model.space.n_observed,
         n_bic=model.space.n_observed - problem.n_decided,
         infinite=problem.infinite,
-        seed=int(root.entropy),  # type: ignore[arg-type]
+        seed=seed_of(root),
         settings={"R": R, "errors": errors, "unknown_past": unknown_past},
     )
     return cast(PanelFit, for_pool(fit))

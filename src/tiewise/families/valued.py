@@ -16,7 +16,7 @@ from tiewise.model.space import Space
 from tiewise.model.valued.summation import PairSummation, Summation
 from tiewise.results.valued.fit import ValuedFit
 from tiewise.results.valued.process import ValuedErgm, check_existence
-from tiewise.sampling.runner import Runner
+from tiewise.sampling.runner import Runner, seed_of
 
 
 def fit(
@@ -63,7 +63,7 @@ def fit(
         n_obs=space.n_observed,
         n_bic=space.n_observed,
         infinite=infinite,
-        seed=int(seed.entropy),  # type: ignore[arg-type]
+        seed=seed_of(seed),
         settings=settings,
     )
 

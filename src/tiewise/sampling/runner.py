@@ -26,7 +26,7 @@ SECONDS_TO_WAKE, SECONDS_TO_SEND = 3e-4, 0.02
 
 
 def seed_sequence(seed: Seed) -> np.random.SeedSequence:
-    """The root of every random stream of one call. Its ``entropy`` is a seed that repeats the call."""
+    """The root of every random stream of one call."""
     if isinstance(seed, np.random.SeedSequence):
         return seed
     if seed is None or isinstance(seed, np.random.Generator):
@@ -34,6 +34,11 @@ def seed_sequence(seed: Seed) -> np.random.SeedSequence:
     if not isinstance(seed, int | np.integer) or seed < 0:
         raise DataError(f"seed= takes a whole number from 0 up or a NumPy Generator, not {seed!r}.")
     return np.random.SeedSequence(int(seed))
+
+
+def seed_of(root: np.random.SeedSequence) -> int:
+    """The ``seed=`` that repeats a call."""
+    return int(root.entropy)  # type: ignore[arg-type]
 
 
 def _with_state(task: Callable[[T], R], chain: T) -> tuple[R, dict[str, Any]]:

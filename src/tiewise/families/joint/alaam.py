@@ -19,18 +19,19 @@ from tiewise.estimators.joint.likelihood import OutcomeLikelihood
 from tiewise.estimators.logistic import regress
 from tiewise.estimators.screening import Problem
 from tiewise.families.joint.notes import data_in_words
+from tiewise.families.options import checked_effort, given_start
 from tiewise.families.resuming import resumable
 from tiewise.io import as_network
 from tiewise.model.design import Design
 from tiewise.model.joint import JointModel
-from tiewise.model.model import Coefficients, by_name
-from tiewise.options import check_between, check_count
+from tiewise.model.model import Coefficients
+from tiewise.options import check_between
 from tiewise.results.joint.fit import JointFit
 from tiewise.results.joint.process import Joint
 from tiewise.results.process import Ability
 from tiewise.sampling.joint.chains import JointDraws
 from tiewise.sampling.joint.updates import Law
-from tiewise.sampling.runner import Runner, Seed, seed_sequence
+from tiewise.sampling.runner import Runner, Seed, seed_of, seed_sequence
 from tiewise.terms.joint.population import Population
 from tiewise.terms.reading import FormulaLike
 
@@ -104,17 +105,17 @@ def alaam(
     >>> bool(fit.confint().loc["spillover_yy", "lower"] > 0)
     True
     """
-    check_between(0.0005, 1, precision=precision)
     check_between(0, np.inf, r=1 if r is None else r)
-    counts = {"bridges": bridges, "bridge_samplesize": bridge_samplesize, "max_iterations": max_iterations}
-    check_count(**counts)
+    effort = checked_effort(
+        precision, bridges=bridges, bridge_samplesize=bridge_samplesize, max_iterations=max_iterations
+    )
     net, root = as_network(net), seed_sequence(seed)
     is_binary = x is None or net.attribute(x).isin([0, 1]).all()
     type_x: Any = "binomial" if is_binary else "normal"
     population = Population.read(net, x, y, type_x, neighborhood=neighborhood, fix_x=True, fix_z=True)
     model = JointModel.of(population, formula)
     process = Alaam(model) if r is None or model.independent else Alaam(model, None, r, model.observed)
-    given = None if init is None else by_name(init, model.names, "init", partial=True)
+    given = given_start(model, init)
     with Runner(n_jobs, progress) as runner:
         start = pseudolikelihood.estimate(model, runner)
         found = Estimate(start.coef, start.cov, loglik=start.loglik)
@@ -137,8 +138,8 @@ def alaam(
         likelihood="true",
         n_obs=net.n_nodes,
         n_bic=net.n_nodes,
-        seed=int(root.entropy),  # type: ignore[arg-type]
-        settings={"r": r, "precision": precision, **counts},
+        seed=seed_of(root),
+        settings={"r": r, **effort},
     )
 
 

@@ -11,15 +11,16 @@ from tiewise.data.paths import FilePath
 from tiewise.estimators.estimate import Estimate
 from tiewise.estimators.joint import pseudolikelihood, uncertainty
 from tiewise.families.joint import notes
+from tiewise.families.options import given_start
 from tiewise.families.resuming import resumable
 from tiewise.io import as_network
 from tiewise.model.joint import JointModel
-from tiewise.model.model import Coefficients, by_name
+from tiewise.model.model import Coefficients
 from tiewise.options import check_count
 from tiewise.results.joint.fit import JointFit
 from tiewise.results.joint.process import Joint
 from tiewise.sampling.joint.chains import JointDraws
-from tiewise.sampling.runner import Runner, Seed, seed_sequence
+from tiewise.sampling.runner import Runner, Seed, seed_of, seed_sequence
 from tiewise.terms.joint.population import Family, Population
 from tiewise.terms.reading import FormulaLike
 
@@ -100,7 +101,7 @@ def iglm(
     attributes = x, y, type_x, type_y, neighborhood, scale_x, scale_y
     population = Population.read(as_network(net), *attributes, fix_x, fix_z, fix_z_alocal, offset_nonoverlap)
     model, root = JointModel.of(population, formula), seed_sequence(seed)
-    start = None if init is None else by_name(init, model.names, "init", partial=True)
+    start = given_start(model, init)
     if errors is None:
         errors = "bootstrap" if model.has_degrees else "hessian" if model.independent else "godambe"
     check_choice("errors", errors, Errors)
@@ -114,7 +115,7 @@ def iglm(
         likelihood="true" if model.independent else "pseudo",
         n_obs=model.n_random,
         n_bic=model.n_random,
-        seed=int(root.entropy),  # type: ignore[arg-type]
+        seed=seed_of(root),
         settings={"errors": errors, "nsim": nsim},
         shift=bias,
     )

@@ -10,20 +10,21 @@ from tiewise.arrays import Floats
 from tiewise.data.messages import check_choice
 from tiewise.data.network import Network
 from tiewise.data.partition import Partition
+from tiewise.data.paths import FilePath
 from tiewise.errors import DataError
 from tiewise.estimators import mcmle
 from tiewise.estimators.blocks import search
-from tiewise.families.ergm import given_offsets
 from tiewise.families.local import refits, sides
+from tiewise.families.options import checked_effort, given_offsets, given_start
 from tiewise.families.resuming import resumable
 from tiewise.io import as_network
 from tiewise.model.local import BETWEEN, WITHIN
 from tiewise.model.model import Coefficients, by_name
-from tiewise.options import check_between, check_count
+from tiewise.options import check_count
 from tiewise.results import process
 from tiewise.results.fit import Fit
 from tiewise.results.local import LocalDependence, LocalFit
-from tiewise.sampling.runner import Runner, Seed, seed_sequence
+from tiewise.sampling.runner import Runner, Seed, seed_of, seed_sequence
 from tiewise.terms.reading import FormulaLike, as_formula
 
 Estimator = Literal["auto", "MLE", "MPLE"]
@@ -71,6 +72,7 @@ def local_ergm(
     init: Coefficients | None = None,
     precision: float = mcmle.Controls.precision,
     max_iterations: int = mcmle.Controls.max_iterations,
+    checkpoint: FilePath | None = None,
     seed: Seed = None,
     n_jobs: int | None = None,
     progress: bool = True,
@@ -95,7 +97,7 @@ def local_ergm(
     n_refits
         If blocks are found: how many simulated networks measure what that does to the estimates. Their bias goes
         to ``fit.corrected`` and their spread into the errors. The default is from 4 to 20, by size, and 0 is none.
-    offset_coef, eval_loglik, init, precision, max_iterations, seed, n_jobs, progress
+    offset_coef, eval_loglik, init, precision, max_iterations, checkpoint, seed, n_jobs, progress
         As for :func:`ergm`.
 
     Examples
@@ -105,7 +107,7 @@ def local_ergm(
     """
     check_choice("estimate", estimate, Estimator)
     check_count(0, n_refits=n_refits)
-    check_between(0.0005, 1, precision=precision)
+    effort = checked_effort(precision, max_iterations=max_iterations)
     formula, root = as_formula(formula), seed_sequence(seed)
     block_seed, within_seed, between_seed, refit_seed = root.spawn(4)
     partition, certainty = _partition(_checked(net), blocks, block_seed, progress)
@@ -114,13 +116,18 @@ def local_ergm(
     offsets[local.model.offsets] = given_offsets(local.model, offset_coef)
     inside, across = (own[model.offsets] for model, own in local.factors(offsets))
     run = {"n_jobs": n_jobs, "progress": progress}
-    with sides.blamed("Between blocks", names[len(local.within.names) :]):
+    with sides.blamed(
+        "Between blocks", dict(zip(local.between.names, names[len(local.within.names) :], strict=True))
+    ):
         second = sides.fit_between(local, {"offset_coef": across, "seed": between_seed} | run)
     if estimate == "auto":
         estimate = "MLE" if local.within.net.n_edges <= MOST_TIES_FOR_MLE else "MPLE"
-    settings = {"estimate": estimate, "precision": precision, "max_iterations": max_iterations}
-    start = None if init is None else local.factors(by_name(init, names, "init", partial=True))[0][1]
-    with sides.blamed("Within blocks", names[: len(local.within.names)]):
+    settings = {"estimate": estimate, **effort}
+    whole_names = dict(zip(local.within.names, names, strict=False))
+    # A checkpoint holds the coefficients within blocks under their own names.
+    start = given_start(local.model, init.rename(whole_names) if isinstance(init, pd.Series) else init)
+    start = None if start is None else local.factors(start)[0][1]
+    with sides.blamed("Within blocks", whole_names):
         options = {"offset_coef": inside, "eval_loglik": eval_loglik, "init": start, "seed": within_seed}
         first, found = sides.fit_within(local.within, settings | options | run)
     fit = LocalFit(
@@ -137,7 +144,7 @@ def local_ergm(
             for side, fit in ((WITHIN, first), (BETWEEN, second))
             for name, why in fit.infinite.items()
         },
-        seed=int(root.entropy),  # type: ignore[arg-type]
+        seed=seed_of(root),
         settings={"blocks": blocks, **settings},
     )
     if isinstance(blocks, str):

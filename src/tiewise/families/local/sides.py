@@ -1,7 +1,7 @@
 """The two sides of a model with local dependence, within and between blocks, each fitted as an ERGM."""
 
 import inspect
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import Any
 
@@ -51,13 +51,13 @@ def _independent_terms(net: Network, formula: Formula) -> Formula:
 
 
 @contextmanager
-def blamed(side: str, names: list[str]) -> Iterator[None]:
+def blamed(side: str, names: Mapping[str, str]) -> Iterator[None]:
     """Say which side failed, and give any last coefficients the whole model's names."""
     try:
         yield
     except (TiewiseError, KeyboardInterrupt) as stop:
         if (coef := getattr(stop, "coef", None)) is not None:
-            vars(stop)["coef"] = coef.set_axis(names)
+            vars(stop)["coef"] = coef.rename(names)
         if isinstance(stop, TiewiseError):
             stop.args = (f"{side}: {stop}",)
         raise
