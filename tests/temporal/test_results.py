@@ -40,7 +40,8 @@ def test_the_common_methods(fit):
     assert len(fit.predict([(2, 3)], conditional=False, nsim=20, **QUIET)) == len(pool.parts)
     effects = fit.marginal_effects()
     p = fit.predict()["p"]
-    np.testing.assert_allclose(effects["ame"], (p * (1 - p)).mean() * fit.coef[effects.index], rtol=0.01)
+    if "Form" not in fit.formula:
+        np.testing.assert_allclose(effects["ame"], (p * (1 - p)).mean() * fit.coef[effects.index], rtol=0.01)
     assert fit.coef.index[-1] in str(tw.table(fit))
     assert fit.diagnostics(gof=False, **QUIET).converged or fit.likelihood == "pseudo"
     assert fit.simulate(3, "stats", monitor="isolates", **QUIET).shape == (3, len(fit.coef) + 1)
@@ -119,3 +120,24 @@ def test_recursive_predictions_do_not_see_the_held_out_ties(monks):
     pd.testing.assert_series_equal(first, second)
     one_step = fit.validate(monks[2], **QUIET)
     assert one_step.to_frame().loc["all", "auc"] > 0.8
+
+
+@pytest.mark.parametrize("operator", ["Persist", "Diss"])
+def test_separable_effects_are_averaged_over_their_own_dyads(operator):
+    waves, terms = tw.datasets.load("samplk")[:2], "edges + nodematch('group')"
+    effects = tw.tergm(waves, f"Form(~{terms}) + {operator}(~{terms})").marginal_effects()
+    assert [*effects.index] == ["Form(1)~nodematch.group", f"{operator}(1)~nodematch.group"]
+    before, after = (wave.to_sparse().toarray() > 0 for wave in waves)
+    same = np.equal.outer(*[waves[1].attribute("group").to_numpy()] * 2)
+    risks = {
+        "Form": (~before & ~np.eye(18, dtype=bool), after),
+        operator: (before, after if operator == "Persist" else ~after),
+    }
+    for name, (at_risk, happens) in risks.items():
+        row, (low, high) = (
+            effects.loc[f"{name}(1)~nodematch.group"],
+            (happens[at_risk & s].mean() for s in (~same, same)),
+        )
+        p = np.where(same, high, low)[at_risk]
+        assert row["baseline"] == pytest.approx(happens[at_risk].mean())
+        assert row["ame"] == pytest.approx(np.log(high / (1 - high) * (1 - low) / low) * np.mean(p * (1 - p)))

@@ -67,6 +67,15 @@ def pieces_of(space: PooledSpace, blocks: Sequence[Statistics], coef: Floats) ->
     return [piece for piece in pieces if is_open(piece.space)]
 
 
+def side_of(blocks: Sequence[Statistics], n_parts: int) -> list[str]:
+    """For each block of a pool, the one side of a transition whose dyads change it, or ``"whole"``."""
+    found: list[set[str]] = [set() for _ in blocks]
+    for k in range(n_parts):
+        for sides, own in zip(found, shares(blocks, k), strict=False):
+            sides |= _sides(own)
+    return [sides.pop() if _is_one_sided(sides) else "whole" for sides in found]
+
+
 def _is_one_sided(sides: set[str]) -> bool:
     return sides in ({"formation"}, {"persistence"})
 

@@ -17,8 +17,9 @@ from tiewise.io import as_network
 from tiewise.model.dyads import all_dyads
 from tiewise.options import check_between, check_count
 from tiewise.results import predictions
+from tiewise.results.contrasts import Contrast
 from tiewise.results.fit import Fit
-from tiewise.results.pooled import forecast, residuals
+from tiewise.results.pooled import forecast, residuals, sides
 from tiewise.results.pooled.audit import Audit
 from tiewise.results.pooled.process import Pooled, Temporal
 from tiewise.results.pooled.validation import Validation
@@ -63,6 +64,17 @@ class PooledFit(Fit):
         if not frames:
             raise DataError(f"No one {pool.unit} has all these dyads.")
         return pd.concat(frames, ignore_index=True)
+
+    def marginal_effects(self, level: float = 0.95, *, progress: bool = True) -> pd.DataFrame:
+        """As for any fit. A term in ``Form`` is averaged over the dyads without a tie in the wave before, and one in
+        ``Persist`` or ``Diss`` over those with one. For ``Diss`` the effect is on the probability that a tie ends."""
+        return sides.marginal_effects(self, lambda fit: fit.marginal_effects(level, progress=progress))
+
+    def moderation(self, term: str, by: str, *args: Any, **options: Any) -> Contrast:
+        """As for any fit, over the dyads that :meth:`marginal_effects` takes for the term."""
+        return sides.on_side(self, dict(sides.sides(self)).get(term, "whole")).moderation(
+            term, by, *args, **options
+        )
 
     def gof_by_network(
         self,
