@@ -263,3 +263,15 @@ def test_directed_degrees_among_local_ties():
     assert [*fit.unit_effects] == ["out", "in"]
     assert "centred on the estimates less" in " ".join(fit.estimate.notes)
     assert fit.predict()["p"].sum() == pytest.approx(drawn.n_edges)
+
+
+def test_collapsed_simulations_do_not_pass_for_precision():
+    samplike = tw.datasets.load("samplike")
+    monks = samplike.with_attributes(loyal=samplike.attribute("group") == "Loyal")
+    formula = "attribute_y + edges + edges_y_match + mutual"
+    drifting, plain = (
+        tw.iglm(monks, formula, x=None, y="loyal", errors=errors, nsim=40, seed=1)
+        for errors in (None, "hessian")
+    )
+    assert "drift" in drifting.summary()
+    assert (drifting.se >= plain.se).all()

@@ -1,5 +1,6 @@
 """Draws from several chains, and how much they are worth."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,7 +12,7 @@ from tiewise.data.storage import saved_as
 
 def varies(draws: Floats) -> Flags:
     """Which columns change by more than the rounding in running totals."""
-    flat = draws.reshape(-1, draws.shape[-1])
+    flat = draws.reshape(math.prod(draws.shape[:-1]), draws.shape[-1])
     return np.ptp(flat, axis=0) > 1e-10 * np.abs(flat).max(axis=0) + 1e-300
 
 

@@ -38,6 +38,11 @@ class Spread(NamedTuple):
     bias: Floats | None = None
     n_failed: int = 0
 
+    def drifts(self, observed: Floats) -> Floats:
+        """How far the draws' means are from the data, in standard deviations."""
+        means = self.statistics.mean(axis=0)
+        return np.abs(means - observed) / (self.statistics.std(axis=0) + 1e-9 * (1 + np.abs(means)))
+
 
 def godambe(found: Solution, simulate: Simulator, count: int) -> Spread:
     """The inverse information on both sides of the covariance of the score."""

@@ -149,4 +149,6 @@ def _with_errors(
     spread: uncertainty.Spread = getattr(uncertainty, errors)(found, simulate, nsim)
     label = f"{'Godambe' if errors == 'godambe' else errors}, from {nsim} simulated populations"
     told += notes.from_simulations(model, coef, spread)
-    return replace(plain, cov=spread.cov, errors=label, notes=told), spread.bias
+    # Draws that have collapsed elsewhere hardly vary, which would pass for great precision.
+    drifted = spread.drifts(model.observed).max() > notes.MOST_DRIFT
+    return replace(plain, cov=spread.cov + drifted * found.cov, errors=label, notes=told), spread.bias

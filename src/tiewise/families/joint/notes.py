@@ -99,7 +99,7 @@ def from_simulations(model: JointModel, coef: Floats, spread: uncertainty.Spread
         )
         yield f"Intervals and tests are centred on the estimates less their bootstrap bias: {corrected}."
     means, spreads = spread.statistics.mean(axis=0), spread.statistics.std(axis=0)
-    drifts = np.abs(means - model.observed) / (spreads + 1e-9 * (1 + np.abs(means)))
+    drifts = spread.drifts(model.observed)
     if drifts.max() > MOST_DRIFT:
         named = listing(
             f"{model.names[k]} is {model.observed[k]:.4g} in the data "
@@ -108,7 +108,8 @@ def from_simulations(model: JointModel, coef: Floats, spread: uncertainty.Spread
         )
         yield (
             f"Simulations from this fit drift from the data: {named}. The standard errors, and all else that is "
-            "simulated, are therefore unreliable. Change or leave out such terms, and see diagnostics()."
+            "simulated, are therefore unreliable, though the inverse information was added to the variances. Change "
+            "or leave out such terms, and see diagnostics()."
         )
     if not spread.settled:
         yield "The chains had not settled when burn-in reached its limit, so the standard errors are unreliable."
