@@ -3,6 +3,7 @@
 from tiewise import datasets, terms
 from tiewise.data.messages import DataWarning
 from tiewise.data.network import Network
+from tiewise.data.storage.archive import version_of as _version_of
 from tiewise.descriptions.drawing import draw
 from tiewise.descriptions.mixing import mixing_matrix
 from tiewise.descriptions.overview import degree_table, describe
@@ -42,6 +43,8 @@ from tiewise.results.contrasts import mediation
 from tiewise.results.fit import Fit
 from tiewise.results.holdout import hope
 from tiewise.results.tables import table
+
+__version__ = _version_of("tiewise")
 
 __all__ = [
     "ConvergenceError",

@@ -1,12 +1,24 @@
 """Every error that tiewise raises on purpose, and help with wording them."""
 
 import difflib
+import traceback
 from collections.abc import Iterable
 from typing import Any
 
 
 class TiewiseError(Exception):
     """The base of all errors that tiewise raises on purpose."""
+
+    def _render_traceback_(self) -> list[str]:
+        """In a notebook, the user's own lines and the message. The frames in between would bury it."""
+        frames = traceback.walk_tb(self.__traceback__)
+        own = (each for each in frames if not _is_library(each[0].f_globals.get("__name__", "")))
+        lines = traceback.StackSummary.extract(own).format()
+        return [*(line.rstrip() for line in lines), f"{type(self).__name__}: {self}"]
+
+
+def _is_library(module: str) -> bool:
+    return module.partition(".")[0] in ("tiewise", "IPython", "concurrent", "contextlib", "joblib")
 
 
 class DataError(TiewiseError, ValueError):

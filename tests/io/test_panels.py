@@ -1,5 +1,6 @@
 """Long tables with a wave column."""
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -67,3 +68,12 @@ def test_faults_are_named(table, options, message):
 def test_a_tie_that_recurs_across_waves_points_to_read_panel():
     with pytest.raises(DataError, match="read_panel"):
         tw.read_network([{"source": "a", "target": "b", "wave": wave} for wave in (1, 2)], ["a", "b"], True)
+
+
+def test_an_array_of_waves():
+    waves = tw.datasets.load("samplk")
+    stacked = np.array([wave.to_sparse().toarray() for wave in waves])
+    read = tw.read_panel(stacked, nodes=waves[0].ids, directed=True)
+    assert [net.ties.tolist() for net in read] == [wave.ties.tolist() for wave in waves]
+    with pytest.raises(tw.DataError, match=r"waves\[0\]"):
+        tw.describe(read)

@@ -1,4 +1,5 @@
 import re
+import shutil
 import subprocess
 import sys
 from dataclasses import replace
@@ -121,3 +122,30 @@ def test_refusals(homophily, tmp_path):
 def test_importing_loads_no_plotting_library():
     code = "import sys, tiewise; print({'matplotlib', 'arviz_stats', 'xarray'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+@pytest.mark.parametrize("count", [1, 3, 4, 6])
+def test_latex_compiles_and_fits_the_page(count, samplike, tmp_path):
+    fit = tw.ergm(samplike, "edges + nodematch('group') + mutual", seed=1)
+    tw.table([fit] * count).save(tmp_path / "table.tex")
+    page = r"\documentclass{article}\begin{document}\input{table.tex}\end{document}"
+    command = ["pdflatex", "-halt-on-error", "-jobname=page", page]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, input="")
+    assert done.returncode == 0, done.stdout
+    assert "Overfull" not in done.stdout
+
+
+def test_a_panel_s_table_counts_nodes_by_wave_and_gives_each_note_once():
+    fit = tw.btergm(tw.datasets.load("samplk"), "edges + memory")
+    written = tw.table(fit, fit).to_markdown()
+    assert "| Waves modelled | 2 | 2 |\n| Nodes | 18 | 18 |" in written
+    assert written.count("dyads at risk") == 1
+
+
+def test_a_notebook_shows_the_user_s_line_and_the_message(mesa):
+    with pytest.raises(tw.FormulaError) as raised:
+        tw.ergm(mesa, "edges + mutual")
+    line, message = raised.value._render_traceback_()
+    assert 'tw.ergm(mesa, "edges + mutual")' in line
+    assert message.startswith("FormulaError: mutual")

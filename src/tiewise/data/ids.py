@@ -58,8 +58,15 @@ def as_index(labels: Any) -> pd.Index:
     """A flat, unnamed index of its own, also of tuples or categories."""
     if isinstance(labels, pd.MultiIndex):
         labels = labels.to_flat_index()
+    if isinstance(labels, pd.Series) and isinstance(labels.dtype, pd.CategoricalDtype) and not labels.hasnans:
+        return labels.array.categories.take(labels.array.codes).rename(None)
     index = pd.Index(labels, tupleize_cols=False, copy=True).rename(None)
     return index.astype(index.categories.dtype) if isinstance(index, pd.CategoricalIndex) else index
+
+
+def distinct(ids: pd.Index) -> pd.Index:
+    """Each id once, in order. The index's own method would first make a Python object of every text."""
+    return as_index(pd.unique(ids.array)) if _in_arrow(ids) else ids.unique()
 
 
 def spelling(label: Any) -> str:
@@ -79,6 +86,8 @@ def distinct_ids(*columns: pd.Series) -> pd.Index:
         for column in columns:
             seen[column.to_numpy()] = True
         return pd.Index(np.flatnonzero(seen))
+    if _in_arrow(*columns):
+        return in_use(pd.concat(columns, ignore_index=True)).sort_values()
     first, *others = [in_use(*columns)] if _share_categories(*columns) else map(in_use, columns)
     for other in others:
         first = first.append(other[locate(first, other) < 0])
@@ -104,11 +113,31 @@ def locate(ids: pd.Index, labels: pd.Series | pd.Index) -> Ints:
         return np.asarray(table[np.asarray(labels)])
     if isinstance(labels, pd.Index) and ids.dtype == labels.dtype == "str" and ids.equals(labels):
         return np.arange(len(ids), dtype=np.int32)
+    if _in_arrow(ids, labels) and 8 * len(labels) > len(ids):
+        # pandas would first make a Python object of every text.
+        codes = pd.factorize(ids.append(pd.Index(labels)))[0][len(ids) :]
+        return np.where(codes < len(ids), codes, -1).astype(np.int32)
     found: Ints = ids.get_indexer(labels).astype(np.int32)
     lost = found < 0
     if lost.any():
         found[lost] = _locate_by_spelling(ids, labels[lost])
     return found
+
+
+def locate_ends(ids: pd.Index, sources: pd.Series, targets: pd.Series) -> tuple[Ints, Ints]:
+    """The same for an edge list's two columns, with one look-up where they are of a kind."""
+    if _share_categories(sources, targets):
+        by_code = locate(ids, sources.array.categories)
+        return by_code[sources.array.codes], by_code[targets.array.codes]
+    if _in_arrow(ids, sources, targets):
+        both = locate(ids, pd.concat([sources, targets], ignore_index=True))
+        return both[: len(sources)], both[len(sources) :]
+    return locate(ids, sources), locate(ids, targets)
+
+
+def _in_arrow(*columns: pd.Series | pd.Index) -> bool:
+    """Whether all are text that pandas keeps in Arrow arrays."""
+    return all(isinstance(c.dtype, pd.StringDtype) and c.dtype.storage == "pyarrow" for c in columns)
 
 
 def _locate_by_spelling(ids: pd.Index, labels: pd.Series | pd.Index) -> Any:

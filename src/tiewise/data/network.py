@@ -93,6 +93,12 @@ class Network(Structure):
         return net._with_covariates({} if covariates is None else covariates, parts.given_order)
 
     @property
+    def density(self) -> float:
+        """The share of the observed dyads that are tied."""
+        observed = self.n_dyads - len(self.unobserved)
+        return self.n_edges / observed if observed else np.nan
+
+    @property
     def nodes(self) -> pd.DataFrame:
         """A copy of the node table: the id, then the attributes."""
         return pd.concat([pd.DataFrame({"id": self.ids}), self._node_attributes], axis=1)
@@ -289,29 +295,29 @@ class Network(Structure):
     def __hash__(self) -> int:
         return hash((self.n_nodes, self.n_edges, self.directed, int(self.ties[:1000].sum())))
 
-    def _facts(self) -> tuple[str, dict[str, str]]:
-        """The kind and size, and the names of what the network carries."""
+    def size_in_words(self) -> str:
         facts = ["directed" if self.directed else "undirected", _counted(self.n_nodes, "node")]
         if self.bipartite is not None:
             facts = ["two-mode", f"{self.bipartite:,} + {self.n_nodes - self.bipartite:,} nodes"]
         facts.append(_counted(self.n_edges, "edge"))
         if len(self.unobserved):
             facts.append(_counted(len(self.unobserved), "unobserved dyad"))
+        return ", ".join(facts)
+
+    def _carried(self) -> list[str]:
         carried = {
             "node attributes": self.attribute_names,
             "edge attributes": list(self._tie_attributes),
             "covariates": list(self.covariates),
         }
-        return ", ".join(facts), {kind: listing(names, 12) for kind, names in carried.items() if names}
+        return [f"{kind}: {listing(names, 12)}" for kind, names in carried.items() if names]
 
     def __repr__(self) -> str:
-        size, carried = self._facts()
-        return f"<Network: {size}{''.join(f'; {kind}: {names}' for kind, names in carried.items())}>"
+        return f"<Network: {'; '.join([self.size_in_words(), *self._carried()])}>"
 
     def _repr_html_(self) -> str:
-        size, carried = self._facts()
-        items = "".join(f"<li>{kind}: {escape(names)}</li>" for kind, names in carried.items())
-        return f"<div><strong>Network</strong>: {size}<ul>{items}</ul></div>"
+        items = "".join(f"<li>{escape(line)}</li>" for line in self._carried())
+        return f"<div><strong>Network</strong>: {self.size_in_words()}<ul>{items}</ul></div>"
 
 
 def _counted(count: int, noun: str) -> str:

@@ -207,9 +207,8 @@ class Pool(Network):
         label = self.labels[self.owners(dyads)]
         return pd.DataFrame({"source": ends[dyads[:, 0]], "target": ends[dyads[:, 1]], self.unit: label})
 
-    def _facts(self) -> tuple[str, dict[str, str]]:
-        size, carried = super()._facts()
-        return f"{len(self.parts):,} {self.unit}{'s' * (len(self.parts) > 1)}, in all {size}", carried
+    def size_in_words(self) -> str:
+        return f"{len(self.parts):,} {self.unit}{'s' * (len(self.parts) > 1)} (summed: {super().size_in_words()})"
 
 
 def check_alike(networks: Sequence[Network], titles: Sequence[str]) -> None:

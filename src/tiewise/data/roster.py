@@ -9,7 +9,7 @@ import pandas as pd
 
 from tiewise.arrays import Flags, Ints
 from tiewise.data.frames import as_frame, attribute_columns
-from tiewise.data.ids import as_index, distinct_ids, id_column, locate
+from tiewise.data.ids import as_index, distinct, distinct_ids, id_column, locate
 from tiewise.data.messages import rows, shown_all, warn, warn_of_lookalikes
 from tiewise.errors import DataError, listing, suggestion
 
@@ -52,7 +52,7 @@ def from_table(nodes: Any) -> Roster:
         raise DataError(
             "The node table has its ids in the index, not in the first column. Use reset_index()."
         )
-    if ids.has_duplicates:
+    if len(distinct(ids)) < len(ids):
         raise DataError(
             f"The node table lists {shown_all(ids[ids.duplicated()].unique())} more than once, in "
             f"{rows(table.index[ids.duplicated(keep=False)])}. Its first column, {table.columns[0]!r}, "

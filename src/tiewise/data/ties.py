@@ -8,7 +8,7 @@ import pandas as pd
 
 from tiewise.arrays import Flags, Ints
 from tiewise.data.frames import as_frame, attribute_columns
-from tiewise.data.ids import id_column, locate
+from tiewise.data.ids import id_column, locate_ends
 from tiewise.data.messages import row_noun, rows, shown, shown_all
 from tiewise.data.roster import Roster, with_gaps
 from tiewise.errors import DataError, listing, suggestion
@@ -66,7 +66,7 @@ class Rows:
 
 def located(table: pd.DataFrame, roster: Roster, what: str, drop_unknown: bool) -> Rows:
     """Find both ends of each row among the nodes."""
-    found = Rows(locate(roster.ids, table["source"]), locate(roster.ids, table["target"]), table.iloc[:, 2:])
+    found = Rows(*locate_ends(roster.ids, table["source"], table["target"]), table.iloc[:, 2:])
     lost = (found.tails < 0) | (found.heads < 0)
     if not lost.any():
         return found

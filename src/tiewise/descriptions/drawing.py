@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from tiewise.data.network import Network
+from tiewise.data.ties import weights
 from tiewise.descriptions.mixing import MISSING, levels_of
 from tiewise.errors import DataError
 from tiewise.io import as_network
@@ -18,7 +19,9 @@ MOST_NODES, MOST_TIES = 20_000, 200_000
 MOST_LEVELS, MOST_LABELLED = 16, 40
 
 
-def draw(net: Any, color: str | None = None, *, labels: bool | str | None = None) -> "Figure":
+def draw(
+    net: Any, color: str | None = None, *, labels: bool | str | None = None, width: str | None = None
+) -> "Figure":
     """Draw a network, or several side by side. One network always gives one picture.
 
     Parameters
@@ -30,6 +33,8 @@ def draw(net: Any, color: str | None = None, *, labels: bool | str | None = None
         told apart, by colour and shape.
     labels
         Whether to write the ids, or an attribute to write instead. By default ids are written up to 40 nodes.
+    width
+        An edge attribute, whose size sets the width of each line.
 
     Examples
     --------
@@ -52,11 +57,12 @@ def draw(net: Any, color: str | None = None, *, labels: bool | str | None = None
                 f"{each.n_nodes:,} and {each.n_edges:,}. Draw a part of it: net.subnetwork(ids)."
             )
     values = _colours([*nets.values()], color)
+    widths = _widths([*nets.values()], width)
     drawings = [
         networks.Drawing(
-            title, each.n_nodes, each.ties, each.directed, each.bipartite, own, _labels(each, labels)
+            title, each.n_nodes, each.ties, each.directed, each.bipartite, own, _labels(each, labels), thick
         )
-        for (title, each), own in zip(nets.items(), values, strict=True)
+        for (title, each), own, thick in zip(nets.items(), values, widths, strict=True)
     ]
     return networks.plot(drawings, color)
 
@@ -76,6 +82,18 @@ def _colours(nets: list[Network], color: str | None) -> list[Any]:
         levels = [level for level in levels if level in common]
     # Nodes without a category are drawn grey.
     return [pd.Categorical.from_codes(pd.Index(levels).get_indexer(own), levels) for own in named]
+
+
+def _widths(nets: list[Network], name: str | None) -> list[Any]:
+    """Multiples of the usual width, on one scale for all the networks."""
+    if name is None:
+        return [1.0] * len(nets)
+    sizes = [
+        np.abs(weights(net.edges, name).to_numpy(float, na_value=0)) if net.n_edges else np.zeros(1)
+        for net in nets
+    ]
+    largest = max(size.max() for size in sizes) or 1
+    return [0.3 + 3 * size / largest for size in sizes]
 
 
 def _labels(net: Network, labels: bool | str | None) -> list[str]:

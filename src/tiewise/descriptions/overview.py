@@ -75,7 +75,7 @@ def describe(net: Any) -> Description:
     (0.28, 57.0)
     """
     net = as_network(net)
-    seen, n_observed = Snapshot(net, net.ties), net.n_dyads - len(net.unobserved)
+    seen = Snapshot(net, net.ties)
     figures: dict[str, Any] = {"nodes": net.n_nodes}
     if net.bipartite is not None:
         figures |= {"first-mode nodes": net.bipartite, "second-mode nodes": net.n_nodes - net.bipartite}
@@ -83,7 +83,7 @@ def describe(net: Any) -> Description:
         "edges": net.n_edges,
         **({"unobserved dyads": len(net.unobserved)} if len(net.unobserved) else {}),
     }
-    figures["density"] = net.n_edges / n_observed if n_observed else np.nan
+    figures["density"] = net.density
     for words, count in degree_counts(net).values():
         counts = count(seen)
         figures |= {f"mean {words}": _mean(counts), f"largest {words}": len(counts) - 1}
@@ -105,7 +105,8 @@ def _mean(counts: np.ndarray) -> float:
 
 def _summary(values: pd.Series) -> str:
     known = values.dropna()
-    counts = known.map(spell).value_counts(sort=False)
+    known = known.map(spell) if known.dtype == object else known  # lists, for one, cannot be counted
+    counts = known.value_counts(sort=False).loc[lambda counts: counts > 0]
     if pd.api.types.is_numeric_dtype(known) and len(counts) > MOST_LEVELS:
         low, mean, high = (text.amount(float(value)) for value in known.agg(["min", "mean", "max"]))
         words = f"from {low} to {high}, mean {mean}"
@@ -113,7 +114,10 @@ def _summary(values: pd.Series) -> str:
         words = "all different"
     else:
         counts = counts.sort_values(ascending=False, kind="stable")
-        words = listing((f"{level} ({count:,})" for level, count in counts.items()), MOST_LEVELS)
+        words = listing(
+            (f"{spell(level)} ({count:,})" for level, count in counts.items()),
+            MOST_LEVELS,
+        )
     return "; ".join(
         filter(None, [words, f"missing for {len(values) - len(known):,}" * (len(known) < len(values))])
     )

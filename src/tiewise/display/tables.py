@@ -1,6 +1,7 @@
 """One table of texts, as plain text, Markdown, HTML or LaTeX. Its texts never become markup."""
 
 import re
+import textwrap
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from html import escape
@@ -30,7 +31,7 @@ def one_line(words: str) -> str:
 
 def as_latex(words: str) -> str:
     escaped = "".join(_LATEX.get(sign, sign) for sign in one_line(words))
-    escaped = re.sub(r"(?<=\d)(\*{1,3})$", r"$^{\1}$", escaped)
+    escaped = re.sub(r"(?<=\d)(\*{1,3})$", r"\\rlap{$^{\1}$}", escaped)
     return re.sub(r"^\*", "{*}", re.sub(r"(^|\{\[\}|, )-(?=\d|Inf)", r"\1$-$", escaped))
 
 
@@ -95,7 +96,21 @@ class Table:
 
     def to_latex(self) -> str:
         """A ``tabular`` that needs no package."""
-        head, *body = (" & ".join(row) + r" \\" for row in self._rows(lambda cell: as_latex(cell.strip())))
+        width = 11 if len(self.columns) <= 3 else 7
+        head, *body = (
+            " & ".join([as_latex(label), *(_wrapped(cell, width) for cell in cells)]) + r" \\"
+            for label, *cells in self._rows(str.strip)
+        )
         body = [("\\hline\n" if row and row in self.rules else "") + line for row, line in enumerate(body)]
-        opening = rf"\begin{{tabular}}{{l{'r' * len(self.columns)}}}"
+        # The space after each column holds its stars.
+        opening = r"\begin{tabular}{@{}l" + r"r@{\hspace{1.4em}}" * len(self.columns) + "}"
         return "\n".join([opening, r"\hline", head, r"\hline", *body, r"\hline", r"\end{tabular}"])
+
+
+def _wrapped(cell: str, width: int) -> str:
+    """Words go on several lines, so that they make no column wider than its numbers. Intervals stay whole."""
+    lines = textwrap.wrap(one_line(cell), width, break_long_words=False) if cell[:1].isalpha() else []
+    if len(lines) < 2:
+        return as_latex(cell)
+    stack = r"\\".join(map(as_latex, lines))
+    return rf"\begin{{tabular}}[t]{{@{{}}r@{{}}}}{stack}\end{{tabular}}"

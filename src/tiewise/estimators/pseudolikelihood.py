@@ -29,7 +29,7 @@ IMPUTATIONS = (8, 8, 16, 64)
 MOST_DRIFT = 4.0
 DRIFT_NOTE = (
     "Networks simulated at these coefficients drift far from the data, so the model may be degenerate there. "
-    "Check this fit against estimate='MLE'."
+    "Check this fit against maximum likelihood: estimate='MLE', or mtergm for a panel."
 )
 
 

@@ -126,7 +126,8 @@ def search_terms(word: str = "", keywords: str | Sequence[str] = (), net: Any = 
     """
     if not isinstance(word, str):
         raise DataError(f"search_terms looks for text, such as 'triangle', not a {type(word).__name__}.")
-    everything, wanted = entries(), {str(keyword).lower() for keyword in vector(keywords)}
+    # R's ergm says "triad-related".
+    everything, wanted = entries(), {str(word).lower().removesuffix("-related") for word in vector(keywords)}
     known = sorted({keyword for entry in everything for keyword in entry.keywords})
     for keyword in wanted.difference(known):
         raise DataError(

@@ -9,7 +9,7 @@ from unicodedata import normalize
 import numpy as np
 import pandas as pd
 
-from tiewise.arrays import Flags
+from tiewise.arrays import Flags, Ints
 from tiewise.data.ids import in_use, is_integer
 from tiewise.data.messages import rows, shown_all, warn, warn_of_lookalikes
 from tiewise.errors import DataError
@@ -17,7 +17,7 @@ from tiewise.errors import DataError
 MISSING_MARKS = frozenset({"", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "None", "<NA>", "."})
 
 _FLAGS = {"true": True, "false": False}
-_FORMULA_START = re.compile(r"'*[=+\-@\t\r]")
+FORMULA_START = re.compile(r"'*[=+\-@\t\r]")
 _AS_FLOAT = re.compile(r"(0|[1-9][0-9]{0,14})\.0+|[0-9](\.[0-9]+)?[eE]\+0[0-8]")
 _WHOLE = re.compile(r"[+-]?[0-9]+")
 
@@ -38,12 +38,12 @@ _TO_PLAIN = {
 
 def guarded(text: str) -> str:
     """Text that a spreadsheet will not run as a formula. `cleaned` undoes it."""
-    return f"'{text}" if _FORMULA_START.match(text) else text
+    return f"'{text}" if FORMULA_START.match(text) else text
 
 
 def cleaned(cell: str) -> str:
     cell = cell.strip()
-    if cell.startswith("'") and _FORMULA_START.match(cell):
+    if cell.startswith("'") and FORMULA_START.match(cell):
         cell = cell[1:]
     return cell if cell.isascii() else normalize("NFC", cell)
 
@@ -59,23 +59,29 @@ def is_value(cell: str) -> bool:
 
 def text_column(cells: pd.Series) -> pd.Series:
     """Cleaned cells as categories, so that all later work is done once for each distinct text."""
+    return pd.Series(pd.Categorical.from_codes(*_coded(cells), validate=False), cells.index)
+
+
+def _coded(cells: pd.Series) -> tuple[Ints, pd.Index]:
     codes, distinct = pd.factorize(cells)
     texts = distinct.astype(str)
     if len(texts) and texts.str.contains(r"^[ ']| $|[^ -~]").any():
         merged, texts = pd.factorize(pd.Index([cleaned(text) for text in texts.tolist()]))
         codes = merged[codes]
-    return pd.Series(pd.Categorical.from_codes(codes, texts, validate=False), cells.index)
+    return codes, texts
 
 
 def id_texts(columns: Sequence[pd.Series]) -> list[pd.Series]:
     """The same with one sorted list of categories for all columns, so that no id is looked up twice."""
-    if len(columns) < 2:
-        return [*map(text_column, columns)]
-    joined = text_column(pd.concat(columns, ignore_index=True)).array
-    order = joined.categories.argsort()
-    ranks = np.empty(len(order), joined.codes.dtype)
+    if not columns:
+        return []
+    codes, texts = _coded(pd.concat(columns, ignore_index=True))
+    order = texts.argsort()
+    ranks, texts = np.empty(len(order), np.int32), texts[order]
     ranks[order] = np.arange(len(order))
-    ids = pd.Categorical.from_codes(ranks[joined.codes], joined.categories[order], validate=False)
+    # Once pandas has seen that they rise, it knows without hashing that they differ.
+    _ = texts.is_monotonic_increasing
+    ids = pd.Categorical.from_codes(ranks[codes], texts, validate=False)
     size, index = len(columns[0]), columns[0].index
     return [pd.Series(ids[k * size : (k + 1) * size], index, copy=False) for k in range(len(columns))]
 

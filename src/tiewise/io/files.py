@@ -9,7 +9,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from io import BytesIO
+from io import BytesIO, IncrementalNewlineDecoder
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -61,13 +61,7 @@ class File:
             )
         if not encoding and not used.startswith("utf"):
             warn(f"{self.name} is not UTF-8, and was read as {used}. If names look wrong, pass encoding=.")
-        return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
-
-    def utf8(self, encoding: str | None) -> bytes:
-        """That text in UTF-8. Most long files are so already, and two copies would cost as much as parsing."""
-        if encoding or not self.content.isascii() or b"\0" in self.content or b"\r" in self.content:
-            return self.text(encoding).encode(errors="replace")
-        return self.content
+        return IncrementalNewlineDecoder(None, translate=True).decode(text, final=True)
 
 
 def is_path(source: Any) -> bool:

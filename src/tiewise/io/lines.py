@@ -11,7 +11,7 @@ from tiewise.io.options import Options
 _NUMBER = re.compile(r"[+-]?([0-9]{1,30}\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Line:
     file: str
     row: int
@@ -37,7 +37,8 @@ class Line:
 
     def position(self, place: int, n: int) -> int:
         """A node's number, counted from 0."""
-        number = self.count(place)
+        word = self.words[place] if place < len(self.words) else ""
+        number = int(word) if word.isascii() and word.isdigit() and len(word) < 19 else self.count(place)
         if not 1 <= number <= n:
             raise self.error(f"node {number}, but the nodes are numbered 1 to {n:,}")
         return number - 1
@@ -47,5 +48,6 @@ def lines_of(file: File, options: Options, also_separating: str = "") -> Iterato
     """The lines that hold anything. Quotation marks keep a label with spaces together."""
     word = re.compile(rf'"([^"]*)"|([^\s{also_separating}]+)')
     for row, text in enumerate(file.text(options.get("encoding")).split("\n"), 1):
-        if words := [quoted or bare for quoted, bare in word.findall(text)]:
+        plain = not also_separating and '"' not in text
+        if words := text.split() if plain else [quoted or bare for quoted, bare in word.findall(text)]:
             yield Line(file.name, row, words)

@@ -79,9 +79,11 @@ def _sections(file: File, options: Options) -> list[_Section]:
             continue
         elif not sections:
             raise line.error("text before the first section, such as *Vertices")
-        elif any(_TIME_SPAN.fullmatch(word) for word in line.words[2:]):
+        elif len(line.words) > 2 and any(_TIME_SPAN.fullmatch(word) for word in line.words[2:]):
             raise line.error("a time span. Save each time point as a network of its own")
-        elif sections[-1].kind in _TIE_SECTIONS and re.fullmatch(r"\d+:", line.words[0]):
+        elif (
+            line.words[0][-1:] == ":" and line.words[0][:-1].isdigit() and sections[-1].kind in _TIE_SECTIONS
+        ):
             raise line.error("a relation number. Put each relation under a heading such as *Arcs :1")
         else:
             sections[-1].body.append(line)
@@ -131,10 +133,11 @@ def _tables(
     directed = bipartite is None and any(section.kind.startswith("*arcs") for section in filled)
     ties = []
     for section in filled:
+        is_list, both_ways = section.kind.endswith("list"), directed and section.kind.startswith("*edges")
         for line in section.body:
-            for i, j, weight in _ties(line, n, section.kind.endswith("list")):
+            for i, j, weight in _ties(line, n, is_list):
                 ties.append((line.row, i, j, weight))
-                if directed and section.kind.startswith("*edges") and i != j:
+                if both_ways and i != j:
                     ties.append((line.row, j, i, weight))
     listed = pd.DataFrame(ties, columns=["line", "i", "j", "weight"]).set_index("line")
     i, j = (listed[end].to_numpy(int) for end in "ij")

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Any, Unpack
 
+import numpy as np
 import pandas as pd
 
 from tiewise.data import roster, ties
@@ -35,8 +36,8 @@ def read_panel(
     Parameters
     ----------
     source
-        A long edge list with a wave column; an R, Pajek or DL file with several networks; or a list with
-        one source for each wave.
+        A long edge list with a wave column; an R, Pajek or DL file with several networks; a list with
+        one source for each wave; or an array of waves by senders by receivers.
     nodes
         One node table for all waves. With a long edge list it may have the wave column too, and then says
         who is present at each wave. So may `missing`.
@@ -53,7 +54,7 @@ def read_panel(
     [1, 2]
     """
     given = checked(options, ReadOptions, directed)
-    if isinstance(source, list):
+    if isinstance(source, list | tuple) or (isinstance(source, np.ndarray) and source.ndim == 3):
         return [read_network(part, nodes, directed, **options) for part in source]
     source, nodes, contents = sources.opened(source, nodes, given)
     if contents is not None:

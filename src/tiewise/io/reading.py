@@ -6,7 +6,7 @@ from typing import Any, Unpack
 import pandas as pd
 
 from tiewise.data.graphs import graph_tables
-from tiewise.data.ids import as_index
+from tiewise.data.ids import as_index, distinct
 from tiewise.data.network import Network
 from tiewise.data.pool import Pool
 from tiewise.errors import DataError
@@ -69,7 +69,7 @@ def network_from(source: Any, nodes: Any, options: Options) -> Network:
     source = sources.in_memory(source)
     roster = sources.node_frame(nodes, source, options)
     ids = None if roster is None or roster.empty else as_index(roster.iloc[:, 0])
-    known = tables.NO_IDS if ids is None else ids.unique()
+    known = tables.NO_IDS if ids is None else distinct(ids)
     held = sources.tables_of(source, None if ids is None else known, options)
     missing = sources.pairs_in(options["missing"], options, known) if "missing" in options else None
     return built(held, roster, missing, options)
@@ -120,6 +120,11 @@ def as_network(source: Any) -> Network:
         )
     if isinstance(source, Network):
         return source.with_response(None)
+    if isinstance(source, list | tuple) and source and isinstance(source[0], Network):
+        raise DataError(
+            f"This takes one network, not a list of {len(source):,}. Pick one, as in waves[0]. tiewise.audit "
+            "describes a panel, and btergm, mtergm and tergm fit one."
+        )
     if (held := graph_tables(source)) is None:
         raise DataError(
             f"Expected a Network or a networkx or igraph graph, not {type(source).__name__}. "

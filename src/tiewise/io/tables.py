@@ -33,7 +33,8 @@ def table_in(
         return grid_of(text.encode(errors="replace"), file.name, {**options, "sep": ","})
     if file.format != "csv":
         raise DataError(f"{file.name} holds a network, where a table in CSV, xlsx or Parquet is needed.")
-    return grid_of(file.utf8(options.get("encoding")), file.name, options, spaces_separate)
+    content = file.text(options.get("encoding")).encode(errors="replace")
+    return grid_of(content, file.name, options, spaces_separate)
 
 
 def side_table(source: Any, options: Options, what: str, sheets: Collection[str] = ()) -> Table:
@@ -220,11 +221,11 @@ def _ends_in_footer(table: pd.DataFrame, ids: list[int], known: pd.Index) -> boo
     column = table[ids[0]]
     last = column.iloc[-1]
     mentions = sum(cells.equal_to(table[place], last).sum() for place in ids)
-    if len(table) < 3 or locate(known, pd.Index([last], object))[0] >= 0 or mentions > 1:
+    if len(table) < 3 or mentions > 1 or locate(known, pd.Index([last], object))[0] >= 0:
         return False
     alone = table.shape[1] > 1 and (table.iloc[-1] != "").sum() == 1
     set_apart = table.index[-1] - table.index[-2] > max(1, table.index[1] - table.index[0])
-    text_among_numbers = not cells.is_value(last) and all(map(is_integer, column.iloc[-50:-1]))
+    text_among_numbers = not cells.is_value(last) and all(map(is_integer, column.iloc[-50:-1].tolist()))
     return bool(headers.TOTAL.fullmatch(last) or (alone and (set_apart or " " in last)) or text_among_numbers)
 
 

@@ -5,6 +5,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from tiewise.data.graphs import nodes_with_modes
@@ -41,7 +42,7 @@ def write_network(net: Any, path: str | PathLike[str], nodes: str | PathLike[str
         edges = pd.concat([pairs, attributes], axis=1).assign(na=pairs.index >= len(edges))
     people = nodes_with_modes(held, "bipartite")
     if suffix in _SEPARATORS:
-        if nodes is None and (people.shape[1] > 1 or len(set(network.ties.flat)) < network.n_nodes):
+        if nodes is None and (people.shape[1] > 1 or len(np.unique(network.ties)) < network.n_nodes):
             warn("An edge list holds no isolates or node attributes. Pass nodes= with a file for them.")
         write_table(edges, path)
         if nodes is not None:
@@ -65,8 +66,12 @@ def write_table(table: pd.DataFrame, path: str | PathLike[str]) -> None:
     """Write a frame's columns as CSV or TSV in UTF-8, such that no text becomes a spreadsheet formula."""
     safe = table.set_axis([cells.guarded(str(name)) for name in table], axis=1)
     for place, dtype in enumerate(safe.dtypes):
-        if dtype.kind not in "iufb":
-            safe.isetitem(place, safe.iloc[:, place].astype(object).map(_safe_cell, na_action="ignore"))
+        column = safe.iloc[:, place]
+        harmless = (
+            isinstance(dtype, pd.StringDtype) and not column.str.match(cells.FORMULA_START.pattern).any()
+        )
+        if dtype.kind not in "iufb" and not harmless:
+            safe.isetitem(place, column.astype(object).map(_safe_cell, na_action="ignore"))
     sep = _SEPARATORS.get(Path(path).suffix.lower(), ",")
     _write(path, safe.to_csv(sep=sep, index=False, lineterminator="\r\n").encode("utf-8-sig"))
 

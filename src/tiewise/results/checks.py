@@ -9,7 +9,7 @@ from scipy.special import ndtri
 from tiewise.display import text
 from tiewise.errors import listing
 from tiewise.estimators.alternatives import alternatives
-from tiewise.results.goodness import GoodnessOfFit
+from tiewise.results.goodness import LEAST_NSIM, GoodnessOfFit
 from tiewise.results.record import Record
 from tiewise.results.summary import collinearity
 from tiewise.results.traces import Trace
@@ -127,6 +127,8 @@ def goodness(gof: GoodnessOfFit | str) -> Check:
     """Of a goodness of fit, or of the reason why there is none."""
     if isinstance(gof, str):
         return Check("Fit", "", gof)
+    if gof.nsim < LEAST_NSIM:
+        return Check("Fit", "", gof.verdict)
     failed = set(gof.failed) - {"model"}
     details = (
         ["That calls for other terms, not for longer chains: see fit.gof()."] if failed else gof.misses[:2]

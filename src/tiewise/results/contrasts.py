@@ -57,6 +57,7 @@ def moderation(
     runner: Runner,
 ) -> Contrast:
     check_between(0, 1, level=level)
+    fit.process.require("conditionals")
     theta, own, other = fit.estimate.theta, _place(fit, term), _place(fit, by)
     products = [name for name in (f"{term}:{by}", f"{by}:{term}") if name in fit.coef.index]
     if interaction is None and not products:

@@ -294,15 +294,15 @@ class Fit(Record):
     ) -> "Figure":
         """The observed network beside ``nsim`` simulated ones, as :func:`tiewise.draw` draws them."""
         check_count(0, nsim=nsim)
+        color = color or self.process.colour()
         networks = {"Observed": self.network}
         if nsim:
             with Runner(n_jobs, progress) as runner:
                 draws = self.process.draws(self.estimate.theta, seed_sequence(seed), runner, None, None)
                 drawn = draws.observe(nsim, lambda each: self.process.snapshot(each).network)
             networks |= {"Simulated" + f" {k}" * (nsim > 1): net for k, net in enumerate(drawn, 1)}
-        return draw(
-            {f"{name}: {net.n_edges:,} ties": net for name, net in networks.items()}, color, labels=labels
-        )
+        titled = {f"{name}: {net.n_edges:,} ties": net for name, net in networks.items()}
+        return draw(titled, color, labels=labels, width=self.network.response)
 
     def report(
         self,

@@ -54,6 +54,7 @@ class Process:
 
     model: Model
     family: ClassVar[str]
+    variables: ClassVar[str] = "Dyads"
 
     def draws(
         self,
@@ -85,11 +86,13 @@ class Process:
         """Why this family cannot do something, and what to do instead. It is empty if the family can."""
         if ability == "conditionals":
             return (
-                f"In a {self.family}, a tie's probability given the rest of the network has no closed form. "
-                "predict() simulates tie probabilities instead."
+                f"In this family ({self.family}), a tie's probability given the rest of the network has no closed "
+                "form. predict() simulates tie probabilities instead."
             )
         if ability == "refit":
-            return f"A {self.family} cannot be fitted with dyads held out. Compare models by gof() instead."
+            return (
+                f"This family ({self.family}) cannot be fitted with dyads held out. Compare by gof() instead."
+            )
         return ""
 
     def require(self, ability: Ability) -> None:
@@ -113,6 +116,10 @@ class Process:
     def intercepts(self) -> Flags:
         """Which coefficients set an overall level. Each goes with most others, and that is no collinearity."""
         return np.array([bool(re.search(r"(^|~)(edges|sum)$", name)) for name in self.model.names], bool)
+
+    def colour(self) -> str | None:
+        """The node attribute that drawings should show, if the model is of one."""
+        return None
 
     def overview(self) -> list[Part]:
         """The data, as a report describes them."""

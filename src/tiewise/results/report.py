@@ -74,7 +74,9 @@ def report(
     effects = _tried(lambda: fit.marginal_effects(progress=run["progress"]))
     sections: dict[str, list[Part]] = {
         "Summary": _summary(fit, diagnostics, gof),
-        "Data": _data(fit, color or wording.main_attribute(fit), not isinstance(gof, str), run),
+        "Data": _data(
+            fit, color or fit.process.colour() or wording.main_attribute(fit), not isinstance(gof, str), run
+        ),
         "Terms": [wording.definitions(fit)],
         "Coefficients": [*fit.summary().parts[1:], _picture(fit.plot(), "Coefficients with their intervals")],
         "Effects": [*_effects(fit, effects)],
@@ -127,7 +129,7 @@ def _effects(fit: Any, effects: pd.DataFrame | str) -> Iterator[Part]:
         if not fit.process.obstacle("conditionals"):
             ratios = fit.odds_ratios().set_axis(["Odds ratio", "2.5%", "97.5%"], axis=1)
             frame = frame.join(ratios)
-            yield wording.effects_legend(fit, effects)
+        yield wording.effects_legend(fit, effects)
         yield Table.of(frame.dropna(axis=1, how="all"))
         if not fit.process.obstacle("conditionals"):
             yield Items([*wording.effects_in_words(effects)])

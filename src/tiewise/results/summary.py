@@ -24,6 +24,7 @@ class Summary(text.Text):
 
 def summarise(fit: Record) -> Summary:
     model = fit.process.model
+    dependence = f"{fit.process.variables} are {'independent' if fit.dyad_independent else 'dependent'}."
     heading = [
         f"{fit.process.family} fitted by {fit.method}",
         f"Formula: {fit.formula}",
@@ -33,8 +34,8 @@ def summarise(fit: Record) -> Summary:
             else []
         ),
         *([f"Constraints: {model.space.label}"] if model.space.label else []),
-        f"Network: {repr(fit.network).splitlines()[0].strip('<>').removeprefix('Network: ')}",
-        f"Dyads are {'independent' if fit.dyad_independent else 'dependent'}. Standard errors: {fit.estimate.errors}.",
+        f"Network: {fit.network.size_in_words()}",
+        f"{dependence} Standard errors: {fit.estimate.errors}.",
     ]
     notes = [
         *(f"{name} is {text.number(fit.coef[[name]].iloc[0])}: {why}." for name, why in fit.infinite.items()),

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from tiewise.data.messages import check_choice
+from tiewise.data.pool import Pool
 from tiewise.display import text
 from tiewise.display.document import Part, Shown, to_html, write_page
 from tiewise.display.tables import Table, as_latex, as_markdown
@@ -23,6 +24,8 @@ if TYPE_CHECKING:
 
 Scale = Literal["coef", "odds", "ame"]
 _AXES = {"coef": "Coefficient", "odds": "Conditional odds ratio", "ame": "Average marginal effect"}
+# By the number of models, so that up to six fit the text of a plain article.
+_LATEX_SIZES = [[], [], [], [r"\small"], [r"\scriptsize"]]
 
 
 @dataclass(frozen=True, repr=False)
@@ -57,8 +60,9 @@ class ModelTable(Shown):
             r"\begin{table}[ht]",
             r"\centering",
             *([rf"\caption{{{as_latex(caption)}}}"] if caption else []),
+            *_LATEX_SIZES[min(len(self._estimates), len(_LATEX_SIZES)) - 1],
             self._table.to_latex(),
-            rf"\par\smallskip{{\footnotesize {as_latex(' '.join(self._notes))}\par}}",
+            rf"\par\smallskip\parbox{{\linewidth}}{{\footnotesize {as_latex(' '.join(self._notes))}}}",
             r"\end{table}",
         ]
         return "\n".join(lines) + "\n"
@@ -188,7 +192,11 @@ def _measures(fit: Any, scale: Scale) -> dict[str, str]:
         rows["Reference"] = repr(reference)
     if constraints := fit.process.model.space.label:
         rows["Constraints"] = constraints
-    rows |= {"Nodes": f"{fit.network.n_nodes:,}", "Dyads": f"{fit.n_obs:,}"}
+    sizes = [part.n_nodes for part in getattr(fit.network, "parts", [fit.network])]
+    if isinstance(fit.network, Pool):
+        rows[f"{fit.network.unit.capitalize()}s modelled"] = f"{len(sizes):,}"
+    rows["Nodes"] = " to ".join(f"{size:,}" for size in sorted({min(sizes), max(sizes)}))
+    rows["Dyads"] = f"{fit.n_obs:,}"
     if scale == "ame":
         rows["Baseline density"] = text.amount(fit.baseline, 3)
     if math.isnan(fit.loglik):
@@ -198,7 +206,7 @@ def _measures(fit: Any, scale: Scale) -> dict[str, str]:
     relative = " (relative)" * (fit.likelihood == "relative")
     values = {"Log-likelihood": fit.loglik, "AIC": fit.aic, "BIC": fit.bic}
     rows |= {name + relative: f"{value:.2f}" for name, value in values.items()}
-    return rows | ({"Monte Carlo error of log-likelihood": f"{fit.loglik_se:.2f}"} if fit.loglik_se else {})
+    return rows | ({"MC error of log-lik.": f"{fit.loglik_se:.2f}"} if fit.loglik_se else {})
 
 
 def _notes(models: Mapping[str, Record], scale: Scale, intervals: str, stars: bool) -> list[str]:
@@ -214,5 +222,12 @@ def _notes(models: Mapping[str, Record], scale: Scale, intervals: str, stars: bo
         > 1
         and scale != "ame",
     }
-    own = [f"{name}: {note}" for name, fit in models.items() for note in fit.estimate.notes]
+    whose = {
+        note: [name for name in models if note in models[name].estimate.notes]
+        for fit in fits
+        for note in fit.estimate.notes
+    }
+    own = [
+        note if len(names) == len(fits) else f"{text.series(names)}: {note}" for note, names in whose.items()
+    ]
     return [*(note for note, due in notes.items() if due), *own]

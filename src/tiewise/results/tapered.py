@@ -100,7 +100,7 @@ class Tapered(Exponential):
                 f"Conditional tie probabilities are not computed where a curved term is tapered ({listing(curved)}). "
                 "Fit again with the decay fixed at its estimate. predict() simulates tie probabilities as it is."
             )
-        return ""
+        return super().obstacle(ability)
 
     def penalty(self, theta: Floats) -> Callable[[Floats], Floats]:
         jacobian = self.model.at(theta).jacobian

@@ -32,7 +32,7 @@ def definitions(fit: Record) -> Table:
 def _definition(term: Term) -> str:
     """The term's help, and for an operator that of the terms inside it."""
     inner: dict[str, type[Term]] = {}
-    if "operator" in term.keywords:
+    if "operator" in term.role or "operator" in term.keywords:
         with suppress(FormulaError):  # a matrix or network given from Python is written as no formula is
             names = (node.name for node in parse(repr(term)).walk() if isinstance(node, Call | Name))
             inner = {name: TERMS[name] for name in names if name[0].isalpha() and name in TERMS}
@@ -46,10 +46,21 @@ def _prose(term: type[Term]) -> str:
     return " ".join(re.sub(r"(:\w+:)?`+", "", opening).split()) or "A term defined by the user."
 
 
+def _baseline(fit: Record, effects: pd.DataFrame) -> str:
+    if fit.network.response and len(effects):
+        return f"the mean value is {text.amount(effects['baseline'].iloc[0], 3)}"
+    return f"the baseline density is {_percent(fit.baseline)}%"
+
+
 def effects_legend(fit: Record, effects: pd.DataFrame) -> str:
     given = "" if fit.dyad_independent else ", given the rest of the observed network"
+    if fit.network.response:
+        return (
+            f"{_baseline(fit, effects).capitalize()}. An average marginal effect (AME) is the derivative of a dyad's "
+            f"expected value in a term's covariate{given}, averaged over {effects.attrs['dyads']}."
+        )
     return (
-        f"The baseline density is {_percent(fit.baseline)}%. An average marginal effect (AME) is the derivative of a "
+        f"{_baseline(fit, effects).capitalize()}. An average marginal effect (AME) is the derivative of a "
         f"tie's probability in a term's change statistic{given}, averaged over {effects.attrs['dyads']}. "
         "Where that statistic is only ever 0 or 1, the change in probability from 0 to 1 is given too."
     )
@@ -57,8 +68,9 @@ def effects_legend(fit: Record, effects: pd.DataFrame) -> str:
 
 def effects_in_words(effects: pd.DataFrame) -> Iterator[str]:
     for name, row in effects.dropna(subset="ame").head(MOST_SENTENCES).iterrows():
+        what = "a probability that the tie ends" if str(name).startswith("Diss(") else "a tie probability"
         yield (
-            f"One more unit of {name} goes with a tie probability {_percent(abs(row['ame']))} percentage points "
+            f"One more unit of {name} goes with {what} {_percent(abs(row['ame']))} percentage points "
             f"{'higher' if row['ame'] > 0 else 'lower'} (95% interval of the change: {_percent(row['lower'])} to "
             f"{_percent(row['upper'])}), which is {text.amount(abs(row['relative']), 2)} times the baseline."
         )
@@ -100,7 +112,7 @@ def checklist(fit: Record, gof: GoodnessOfFit | str, effects: pd.DataFrame | str
         ),
         "Are effects on a usable scale, beside the baseline?": f"No. {effects}"
         if isinstance(effects, str)
-        else f"Yes: average marginal effects are given, and the baseline density is {_percent(fit.baseline)}%.",
+        else f"Yes: average marginal effects are given, and {_baseline(fit, effects)}.",
     }
     return Table([*answers], {"Answer": [*answers.values()]}, "Question", prose=True)
 

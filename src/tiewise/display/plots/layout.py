@@ -12,7 +12,7 @@ from tiewise.arrays import Floats, Ints
 N_PIVOTS = 50
 # Refining a layout takes a full matrix of distances.
 MOST_REFINED = 1500
-GAP, AREA = 1.0, 5.0
+GAP, AREA, NEAREST = 1.0, 5.0, 0.4
 
 
 def positions(n: int, ties: Ints) -> Floats:
@@ -57,6 +57,12 @@ def _refined(points: Floats, distances: Floats) -> Floats:
     for _ in range(40):
         ratios = pull / cdist(points, points).clip(min=1e-9)
         points = cho_solve(factor, ratios.sum(axis=1)[:, None] * points - ratios @ points, check_finite=False)
+    # Stress lets nodes with the same distances to the others sit on one another.
+    for _ in range(5):
+        overlaps = (NEAREST / cdist(points, points).clip(min=1e-9) - 1).clip(min=0) / 2
+        np.fill_diagonal(overlaps, 0)
+        push = overlaps.sum(axis=1)[:, None] * points - overlaps @ points
+        points = points + push / (overlaps > 0).sum(axis=1, keepdims=True).clip(min=1)
     return points
 
 

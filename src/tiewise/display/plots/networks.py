@@ -21,7 +21,7 @@ MOST_VECTOR_TIES = 3000
 
 
 class Drawing(NamedTuple):
-    """``values`` colour the nodes: a ``pandas.Categorical``, numbers, or ``None``."""
+    """``values`` colour the nodes: a ``pandas.Categorical``, numbers, or ``None``. ``widths`` scale the lines."""
 
     title: str
     n_nodes: int
@@ -30,6 +30,7 @@ class Drawing(NamedTuple):
     bipartite: int | None
     values: Any
     labels: Sequence[str]
+    widths: Floats | float
 
 
 def plot(drawings: Sequence[Drawing], attribute: str | None) -> Figure:
@@ -78,7 +79,9 @@ def _network(axes: Any, drawing: Drawing, side: float, scale: ScalarMappable | N
     dense = len(drawing.ties) > MOST_VECTOR_TIES
     style: dict[str, Any] = {"color": TIE, "alpha": 0.35 if dense else 0.8, "rasterized": dense, "zorder": 1}
     segments = points[drawing.ties]
-    axes.add_collection(LineCollection([*segments], linewidths=min(0.8, diameter / 7), **style))
+    axes.add_collection(
+        LineCollection([*segments], linewidths=min(0.8, diameter / 7) * drawing.widths, **style)
+    )
     if drawing.directed:
         axes.add_collection(PolyCollection([*_arrowheads(segments, radius)], linewidths=0, **style))
     second = np.arange(n) >= (drawing.bipartite or n)

@@ -41,6 +41,7 @@ class Joint(Process):
     model: JointModel
     effects: Floats | None = None
     family = "Joint model"
+    variables = "The random variables"
 
     def law(self, theta: Floats) -> Law:
         return Law(np.array(theta, float), NO_TAPER, NO_TAPER)
@@ -138,6 +139,9 @@ class Joint(Process):
     @property
     def intercepts(self) -> Flags:
         return np.array([name.split("(")[0].strip() in INTERCEPTS for name in self.model.names], bool)
+
+    def colour(self) -> str | None:
+        return self.model.population.y.column
 
     def snapshot(self, draw: Network) -> Snapshot:
         return Snapshot(self.model.net, draw.ties, draw)
