@@ -1,4 +1,4 @@
-"""The examples of the README and the manual run."""
+"""The manual builds, its pages are all listed, and its examples and the README's run."""
 
 import re
 import subprocess
@@ -8,12 +8,10 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
-NEED_USERS_FILES = {"data.md"}
 PAGES = {
     page.name: blocks
     for page in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-    if page.name not in NEED_USERS_FILES
-    and (blocks := re.findall(r"^```python\n(.*?)^```", page.read_text("utf-8"), re.DOTALL | re.MULTILINE))
+    if (blocks := re.findall(r"^```python\n(.*?)^```", page.read_text("utf-8"), re.DOTALL | re.MULTILINE))
 }
 
 
@@ -27,3 +25,18 @@ def test_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.setenv("MPLBACKEND", "agg")
     done = subprocess.run([sys.executable, script], cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.slow
+def test_it_builds_without_warnings(tmp_path, monkeypatch):
+    pytest.importorskip("myst_parser")
+    monkeypatch.setenv("PYTHONPATH", str(ROOT / "src"))
+    command = [sys.executable, "-m", "sphinx", "-W", "-q", ROOT / "docs", tmp_path]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+
+
+def test_the_index_and_the_readme_list_every_page():
+    pages = {page.stem for page in (ROOT / "docs").glob("*.md")} - {"index"}
+    assert pages <= {*(ROOT / "docs" / "index.md").read_text("utf-8").splitlines()}
+    assert pages == {*re.findall(r"\(docs/([\w-]+)\.md", (ROOT / "README.md").read_text("utf-8"))}
