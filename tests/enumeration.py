@@ -21,19 +21,24 @@ def _geometric(counts, decay=0.5):
 
 
 class Universe:
-    """All networks on the nodes of ``net``, as a stack of adjacency matrices ``y``."""
+    """All networks on the nodes of ``net``, as a stack of adjacency matrices ``y``, and their ``loops``."""
 
     def __init__(self, net):
         n, split = net.n_nodes, net.bipartite
         pairs = permutations(range(n), 2) if net.directed else combinations(range(n), 2)
-        self.net, self.dyads = net, np.array([(i, j) for i, j in pairs if not split or i < split <= j])
+        pairs = [(i, j) for i, j in pairs if not split or i < split <= j] + [
+            (i, i) for i in range(n)
+        ] * net.loops
+        self.net, self.dyads = net, np.array(pairs)
         bits = np.arange(2 ** len(self.dyads))[:, None] >> np.arange(len(self.dyads)) & 1
         self.y = np.zeros((len(bits), n, n), int)
         self.y[:, *self.dyads.T] = bits
+        self.loops = self.y.diagonal(axis1=1, axis2=2).copy()
+        self.y *= 1 - np.eye(n, dtype=int)
         if not net.directed:
             self.y += self.y.transpose(0, 2, 1)
         self.observed = self.number(net)
-        self.out, self.into = self.y.sum(axis=2), self.y.sum(axis=1)
+        self.out, self.into = (self.y.sum(axis) + (2 - net.directed) * self.loops for axis in (2, 1))
 
     def number(self, net):
         """A network's place in the stack."""
@@ -43,11 +48,14 @@ class Universe:
     def statistic(self, term):
         y, net = self.y, self.net
         g, x = net.attribute("g").to_numpy(), net.attribute("x").to_numpy()
-        per_tie = {
-            "edges": lambda: 1,
+        per_dyad = {
+            "edges": lambda: np.ones(y.shape[1:]),
+            "loops": lambda: np.eye(len(g)),
             "nodematch('g')": lambda: g[:, None] == g,
             "nodecov('x')": lambda: x[:, None] + x,
             "absdiff('x')": lambda: abs(x[:, None] - x),
+        }
+        per_tie = {
             "mutual": lambda: y.transpose(0, 2, 1) / 2,
             "triangle": lambda: y @ y / 3,
             "ttriple": lambda: y @ y,
@@ -61,7 +69,9 @@ class Universe:
         }
         if term in per_node:
             return per_node[term]().sum(axis=1)
-        return (y * per_tie[term]()).sum(axis=(1, 2)) / (1 if net.directed else 2)
+        values = (per_dyad | per_tie)[term]()
+        of_loops = self.loops @ values.diagonal() if term in per_dyad else 0
+        return (y * values).sum(axis=(1, 2)) / (1 if net.directed else 2) + of_loops
 
     def statistics(self, formula):
         return np.column_stack([self.statistic(term) for term in formula.split(" + ")]).astype(float)

@@ -19,6 +19,8 @@ from tiewise.terms.statistics import joined
 pytestmark = pytest.mark.filterwarnings("ignore:.*depends on the order of the nodes")
 
 BUILT_IN = {term.name: term for term in TERMS.values() if term.role == "term" and term.is_built_in()}
+# These need a network that keeps self-loops, and are tested with those.
+del BUILT_IN["loops"], BUILT_IN["Loop"]
 LEVELS = {Kind.UNDIRECTED: "abacabab", Kind.DIRECTED: "abacabb", Kind.BIPARTITE: "abacb" + "bacab" + "a"}
 
 

@@ -51,7 +51,7 @@ class Inputs:
     repeated
         For a tie in several rows, or listed both ways though undirected.
     loops
-        For self-loops.
+        For self-loops. With keep they are ties, which the term loops counts.
     weight
         The edge column in which 0 is no tie and a blank is unobserved.
     no_weight

@@ -41,6 +41,8 @@ class Rules:
         if self.directed and self.bipartite is not None and self.bipartite is not False:
             raise DataError("A two-mode network is undirected. Pass directed=False, or bipartite=None.")
         check_choice("loops", self.loops, Loops)
+        if self.loops == "keep" and self.bipartite is not None and self.bipartite is not False:
+            raise DataError("A two-mode network has no self-loops. Leave out loops='keep'.")
         check_choice("repeated", self.repeated, Repeated)
         check_choice("unknown", self.unknown, Unknown)
 
@@ -73,12 +75,14 @@ def assemble(edges: Any, nodes: Any, missing: Any, rules: Rules) -> Parts:
     if rules.loops == "attribute":
         distinct_loops = ties.distinct_ties(loops, roster.ids, rules.directed, rules.repeated)
         roster = ties.with_loop_attributes(roster, *distinct_loops)
-    unobserved = _unobserved([flagged, declared], observed, roster.ids, rules.directed)
+    unobserved = _unobserved([flagged, declared], observed, roster.ids, rules)
     return Parts(roster, given.ids, pairs, attributes, unobserved)
 
 
-def count_dyads(n: int, directed: bool, bipartite: int | None) -> int:
-    return n * (n - 1) // (1 if directed else 2) if bipartite is None else bipartite * (n - bipartite)
+def count_dyads(n: int, directed: bool, bipartite: int | None, loops: bool = False) -> int:
+    if bipartite is not None:
+        return bipartite * (n - bipartite)
+    return n * (n - 1) // (1 if directed else 2) + n * loops
 
 
 def _n_dyads(roster: Roster, directed: bool) -> int:
@@ -98,10 +102,11 @@ def _roster(nodes: Any, tables: list[pd.DataFrame], rules: Rules) -> Roster:
     return roster
 
 
-def _unobserved(lists: list[Rows], observed: Rows, ids: pd.Index, directed: bool) -> Ints:
-    """Sorted distinct pairs. A node and itself are no dyad, so such a row says nothing."""
-    n = len(ids)
-    keys = np.unique(np.concatenate([part.keys(n, directed)[part.tails != part.heads] for part in lists]))
+def _unobserved(lists: list[Rows], observed: Rows, ids: pd.Index, rules: Rules) -> Ints:
+    """Sorted distinct pairs. Unless loops are kept, a node and itself are no dyad, so such a row says nothing."""
+    n, directed = len(ids), rules.directed
+    lists = lists if rules.loops == "keep" else [part[part.tails != part.heads] for part in lists]
+    keys = np.unique(np.concatenate([part.keys(n, directed) for part in lists]))
     if len(keys) and (both := np.isin(observed.keys(n, directed), keys)).any():
         raise DataError(
             f"These ties of the edge list are also marked as unobserved: {observed[both].described(ids)}. "

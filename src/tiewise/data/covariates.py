@@ -14,11 +14,18 @@ from tiewise.errors import DataError
 
 
 def aligned(
-    matrix: Matrix, ids: pd.Index, directed: bool, bipartite: int | None, what: str, given_order: pd.Index
+    matrix: Matrix,
+    ids: pd.Index,
+    directed: bool,
+    bipartite: int | None,
+    what: str,
+    given_order: pd.Index,
+    loops: bool,
 ) -> Floats:
     """A new array of finite numbers: n x n, or n1 x n2 for two modes.
 
     A matrix without labels is taken to follow `given_order`, the order of the user's node table.
+    Its diagonal may be blank unless there are `loops`, whose values it holds.
     """
     row_ids, column_ids = (ids, ids) if bipartite is None else (ids[:bipartite], ids[bipartite:])
     check_matrix_size((len(row_ids), len(column_ids)), what, "Use node attributes in its place.")
@@ -32,7 +39,7 @@ def aligned(
         values, rows, columns = values.T, columns, rows
 
     block = _block(values, _places(rows, row_ids, "row", what), _places(columns, column_ids, "column", what))
-    if bipartite is None:
+    if bipartite is None and not loops:
         np.fill_diagonal(block, np.nan_to_num(block.diagonal(), posinf=0, neginf=0))
     _check_finite(block, row_ids, column_ids, what)
     if directed:

@@ -37,7 +37,8 @@ def sparse_matrix(n: int, directed: bool, ties: Ints, values: Any, unobserved: I
     pairs = np.concatenate([ties, unobserved])
     cells = np.append(pd.Series(values).to_numpy(float, na_value=np.nan), np.full(len(unobserved), np.nan))
     if not directed:
-        pairs, cells = np.concatenate([pairs, pairs[:, ::-1]]), np.tile(cells, 2)
+        apart = pairs[:, 0] != pairs[:, 1]
+        pairs, cells = np.concatenate([pairs, pairs[apart, ::-1]]), np.append(cells, cells[apart])
     return csr_array((cells, tuple(pairs.T)), shape=(n, n))
 
 

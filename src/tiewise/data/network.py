@@ -65,7 +65,8 @@ class Network(Structure):
         covariates
             Dyadic matrices by name, in any form that :meth:`align` takes. Bare ones follow `nodes`.
         loops
-            ``"drop"`` leaves self-loops out, and ``"attribute"`` keeps them as the node attribute ``loop``.
+            ``"keep"`` makes self-loops ties like the others, and each node with itself a dyad. ``"drop"`` leaves
+            them out, and ``"attribute"`` keeps them as the node attribute ``loop``.
         repeated
             For a tie in several rows, or listed both ways though undirected: ``"merge"`` keeps it once,
             ``"sum"`` and ``"max"`` combine its numbers, and ``"count"`` adds the edge attribute ``count``.
@@ -86,6 +87,7 @@ class Network(Structure):
             ties=parts.ties,
             directed=bool(directed),
             bipartite=parts.roster.bipartite,
+            loops=loops == "keep",
             unobserved=parts.unobserved,
             _node_attributes=parts.roster.attributes,
             _tie_attributes=parts.tie_attributes,
@@ -157,13 +159,20 @@ class Network(Structure):
         what = "The covariate" if name is None else f"The covariate {name!r}"
         if (tables := graphs.graph_tables(source)) is not None:
             source = self.from_edges(
-                tables.edges, tables.nodes, tables.directed, missing=tables.missing, weight=False
+                tables.edges,
+                tables.nodes,
+                tables.directed,
+                missing=tables.missing,
+                loops="keep",
+                weight=False,
             )
         if isinstance(source, Network):
             source = Matrix(source.to_sparse(attribute), source.ids, source.ids)
         elif attribute is not None:
             raise DataError(f"{what} is not a network, so it has no edge attribute {attribute!r}.")
-        return aligned(as_matrix(source, what), self.ids, self.directed, self.bipartite, what, order)
+        return aligned(
+            as_matrix(source, what), self.ids, self.directed, self.bipartite, what, order, self.loops
+        )
 
     def with_covariates(self, covariates: Mapping[str, Any] | None = None, /, **more: Any) -> Self:
         """A copy with dyadic covariates added or replaced, in any form that :meth:`align` takes."""
@@ -202,6 +211,39 @@ class Network(Structure):
         """A copy without these node attributes."""
         known = [self.attribute(name).name for name in names]
         return replace(self, _node_attributes=self._node_attributes.drop(columns=known))
+
+    def with_loops(self, attribute: str | None = None) -> Self:
+        """A copy in which each node with itself is a dyad, tied where a logical node attribute is true.
+
+        Examples
+        --------
+        >>> tw.datasets.load("ecoli1").with_loops("self").n_loops
+        59
+        """
+        marks = pd.Series(False, self.ids) if attribute is None else self.attribute(attribute)
+        if not marks.isin([True, False]).all():
+            raise DataError(
+                f"{attribute!r} must be TRUE or FALSE for each node, to say which have a self-loop."
+            )
+        if self.loops:
+            raise DataError(
+                "The network keeps its self-loops already. To replace them, call without_loops() first."
+            )
+        looped = self.named(np.flatnonzero(marks.to_numpy(bool)).repeat(2).reshape(-1, 2))
+        edges = pd.concat([self.edges, looped], ignore_index=True)
+        rules: Any = {"bipartite": self.bipartite, "missing": self.missing, "loops": "keep", "weight": False}
+        return replace(self.from_edges(edges, self.nodes, self.directed, **rules), covariates=self.covariates)
+
+    def without_loops(self) -> Self:
+        """A copy without self-loops, in which a node with itself is no dyad."""
+        kept, unseen = (pairs[:, 0] != pairs[:, 1] for pairs in (self.ties, self.unobserved))
+        return replace(
+            self,
+            ties=self.ties[kept],
+            loops=False,
+            unobserved=self.unobserved[unseen],
+            _tie_attributes=self._tie_attributes.reindex(np.flatnonzero(kept)).reset_index(drop=True),
+        )
 
     def subnetwork(self, ids: Iterable[Any]) -> Self:
         """The network among these nodes, which keep their order, attributes and covariates."""
@@ -281,7 +323,7 @@ class Network(Structure):
         if not isinstance(other, Network):
             return NotImplemented
         return self is other or (
-            (self.directed, self.bipartite) == (other.directed, other.bipartite)
+            (self.directed, self.bipartite, self.loops) == (other.directed, other.bipartite, other.loops)
             and np.array_equal(self.ties, other.ties)
             and np.array_equal(self.unobserved, other.unobserved)
             and same_content(self.nodes, other.nodes)
@@ -300,6 +342,8 @@ class Network(Structure):
         if self.bipartite is not None:
             facts = ["two-mode", f"{self.bipartite:,} + {self.n_nodes - self.bipartite:,} nodes"]
         facts.append(_counted(self.n_edges, "edge"))
+        if self.loops:
+            facts[-1] += f" ({_counted(self.n_loops, 'self-loop')})"
         if len(self.unobserved):
             facts.append(_counted(len(self.unobserved), "unobserved dyad"))
         return ", ".join(facts)

@@ -21,6 +21,7 @@ def _rebuild(node_attributes: Any, tie_attributes: Any, **parts: Any) -> Network
     sound = (
         net.ids.is_unique
         and min(cells) >= 0
+        and (net.loops is False or (net.loops is True and first is None))
         and all(_are_dyads(net, pairs) for pairs in (net.ties, net.unobserved))
         and not np.isin(net.keys(net.unobserved), net.keys(net.ties) if len(net.unobserved) else []).any()
         and all(matrix.shape == cells for matrix in net.covariates.values())
@@ -39,7 +40,7 @@ def _are_dyads(net: Network, pairs: Ints) -> bool:
     if net.bipartite is not None:
         allowed = (tails < net.bipartite) & (heads >= net.bipartite)
     else:
-        allowed = tails != heads if net.directed else tails < heads
+        allowed = (tails != heads if net.directed else tails < heads) | (tails == heads) & net.loops
     inside = pairs.min(initial=0) >= 0 and pairs.max(initial=-1) < net.n_nodes
     return bool(inside and allowed.all() and (np.diff(net.keys(pairs)) > 0).all())
 
@@ -50,7 +51,7 @@ def _graph_parts(graph: Any) -> dict[str, Any]:
     assert held is not None
     return {
         "network": Network.from_edges(
-            held.edges, held.nodes, held.directed, missing=held.missing, weight=False
+            held.edges, held.nodes, held.directed, missing=held.missing, loops="keep", weight=False
         )
     }
 

@@ -30,6 +30,8 @@ class Structure:
         Pairs of positions, one row a dyad, sorted. An undirected pair has the smaller position first.
     bipartite
         The number of first-mode nodes, which come first, or ``None`` for a one-mode network.
+    loops
+        Whether a node and itself are a dyad, and so may be among those pairs.
     covariates
         Dyadic matrices by name, in node order: n x n, or n1 x n2 for a two-mode network.
     response
@@ -40,6 +42,7 @@ class Structure:
     ties: Ints
     directed: bool
     bipartite: int | None = None
+    loops: bool = False
     unobserved: Ints = field(default_factory=lambda: np.empty((0, 2), np.int32))
     covariates: Mapping[str, Floats] = field(default_factory=dict)
     response: str | None = None
@@ -69,7 +72,19 @@ class Structure:
     @property
     def n_dyads(self) -> int:
         """How many ties are possible."""
-        return count_dyads(self.n_nodes, self.directed, self.bipartite)
+        return count_dyads(self.n_nodes, self.directed, self.bipartite, self.loops)
+
+    @property
+    def n_loops(self) -> int:
+        return int((self.ties[:, 0] == self.ties[:, 1]).sum())
+
+    def refuse_loops(self, what: str) -> None:
+        """Guard a model or a method that gives self-loops no meaning."""
+        if self.loops:
+            raise DataError(
+                f"{what} cannot take a network with self-loops; ergm and tapered_ergm model them as ties. "
+                "Use net.without_loops(), or read the network with loops='drop' or loops='attribute'."
+            )
 
     def positions(self, ids: Iterable[Any]) -> Ints:
         """Where the given node ids stand."""
@@ -111,6 +126,7 @@ class Structure:
             return self if self.response is None else replace(self, response=None)
         if not isinstance(name, str):
             raise DataError(f"response= takes the name of an edge attribute, not a {type(name).__name__}.")
+        self.refuse_loops("A valued model")
         attributes = self._tie_attributes if self.n_edges else pd.DataFrame({name: []})
         values = weights(attributes, name).to_numpy(float, na_value=np.nan)
         if (unknown := ~np.isfinite(values)).any():

@@ -13,7 +13,7 @@ from tiewise.data.messages import row_noun, rows, shown, shown_all
 from tiewise.data.roster import Roster, with_gaps
 from tiewise.errors import DataError, listing, suggestion
 
-Loops = Literal["error", "drop", "attribute"]
+Loops = Literal["error", "keep", "drop", "attribute"]
 Repeated = Literal["error", "merge", "sum", "max", "count"]
 
 _PIECE = 1 << 15
@@ -143,15 +143,14 @@ def check_modes(listed: Rows, roster: Roster, what: str) -> None:
 
 
 def without_loops(listed: Rows, roster: Roster, rule: Loops) -> tuple[Rows, Rows]:
-    """The rows that join two nodes, and those that join a node to itself."""
+    """The rows that join two nodes, and those that join a node to itself, unless those are kept as ties."""
     loop = listed.tails == listed.heads
-    if not loop.any():
+    if rule == "keep" or not loop.any():
         return listed, listed[np.arange(0)]
     if rule == "error":
         raise DataError(
-            f"The network has self-loops, which the models do not allow: {listed[loop].described(roster.ids)}"
-            ". Pass loops='drop' to leave them out, or loops='attribute' to keep them as the node attribute "
-            "'loop'."
+            f"The network has self-loops: {listed[loop].described(roster.ids)}. Pass loops='keep' to model them as "
+            "ties, loops='drop' to leave them out, or loops='attribute' to keep them as the node attribute 'loop'."
         )
     return listed[~loop], listed[loop]
 

@@ -45,7 +45,7 @@ def draw(
     if isinstance(net, list | tuple):
         net = {f"Network {number}": each for number, each in enumerate(net, 1)}
     nets = {
-        str(title): as_network(each)
+        str(title): as_network(each, loops=True)
         for title, each in (net if isinstance(net, Mapping) else {"": net}).items()
     }
     if not nets:

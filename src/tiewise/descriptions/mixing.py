@@ -99,7 +99,7 @@ def mixing_matrix(net: Any, attr: str, second: str | None = None) -> MixingMatri
     >>> mixing_matrix(mesa, "Race").empty[:2]
     [('Black', 'Black'), ('Black', 'Other')]
     """
-    net = as_network(net)
+    net = as_network(net, loops=True)
     symmetric, two_mode = not net.directed and net.bipartite is None, net.bipartite is not None
     if symmetric and second not in (None, attr):
         raise DataError("The ends of an undirected tie have no order, so both are classed by one attribute.")
@@ -121,8 +121,8 @@ def mixing_matrix(net: Any, attr: str, second: str | None = None) -> MixingMatri
         return counts + counts.T - np.diag(counts.diagonal()) if symmetric else counts
 
     dyads = np.outer(*(np.bincount(factor.codes[factor.codes >= 0]) for factor in (rows, columns)))
-    if not two_mode:
-        dyads -= crossed(np.arange(net.n_nodes).repeat(2).reshape(-1, 2))
+    loops = 0 * dyads if two_mode else crossed(np.arange(net.n_nodes).repeat(2).reshape(-1, 2))
+    dyads -= loops
     if symmetric:
         np.fill_diagonal(dyads, dyads.diagonal() // 2)
     sides = (
@@ -135,7 +135,7 @@ def mixing_matrix(net: Any, attr: str, second: str | None = None) -> MixingMatri
     axes = [pd.Index(f.levels, name=side + f.label) for side, f in zip(sides, (rows, columns), strict=True)]
     ties, observed = (
         pd.DataFrame(counted(net.ties), *axes),
-        pd.DataFrame(dyads - counted(net.unobserved), *axes),
+        pd.DataFrame(dyads + net.loops * loops - counted(net.unobserved), *axes),
     )
     return MixingMatrix(ties, observed, symmetric)
 

@@ -74,13 +74,14 @@ def describe(net: Any) -> Description:
     >>> round(describe(mesa)["transitivity"], 2), describe(mesa)["isolates"]
     (0.28, 57.0)
     """
-    net = as_network(net)
+    net = as_network(net, loops=True)
     seen = Snapshot(net, net.ties)
     figures: dict[str, Any] = {"nodes": net.n_nodes}
     if net.bipartite is not None:
         figures |= {"first-mode nodes": net.bipartite, "second-mode nodes": net.n_nodes - net.bipartite}
     figures |= {
         "edges": net.n_edges,
+        **({"self-loops": net.n_loops} if net.loops else {}),
         **({"unobserved dyads": len(net.unobserved)} if len(net.unobserved) else {}),
     }
     figures["density"] = net.density
@@ -129,7 +130,7 @@ def degree_table(net: Any) -> pd.DataFrame:
     >>> degree_table(flomarriage)["degree"].tolist()
     [1, 4, 2, 6, 2, 0, 1]
     """
-    net = as_network(net)
+    net = as_network(net, loops=True)
     counts = {
         name: pd.Series(count(Snapshot(net, net.ties))) for name, (_, count) in degree_counts(net).items()
     }

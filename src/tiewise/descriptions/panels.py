@@ -139,6 +139,8 @@ def standard_panels(net: Network) -> dict[str, Panel]:
         panels["transitivity"] = Panel("Transitivity", Snapshot.transitivity, ["transitivity"])
     if net.directed:
         panels["reciprocity"] = Panel("Reciprocity", Snapshot.reciprocity, ["reciprocity"])
+    if net.loops:
+        panels["loops"] = Panel("Self-loops", Snapshot.n_loops, ["loops"], remedy="Try the term loops.")
     return panels
 
 
@@ -161,7 +163,7 @@ def _components(seen: Snapshot) -> list[int]:
 
 def usual_panels(net: Network) -> list[str]:
     shape = ["espartners", "distance", "triadcensus"] if net.bipartite is None else ["dspartners", "distance"]
-    return [*degree_counts(net), *shape]
+    return [*degree_counts(net), *shape, *["loops"] * net.loops]
 
 
 def choose(

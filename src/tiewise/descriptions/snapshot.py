@@ -49,9 +49,14 @@ class Snapshot:
         self._closure: tuple[Ints, Ints] | None = None
 
     @property
+    def between(self) -> Ints:
+        """The ties that join two nodes. Paths and triads are made of these alone."""
+        return self.ties[self.ties[:, 0] != self.ties[:, 1]] if self.net.loops else self.ties
+
+    @property
     def lists(self) -> Lists:
         if self._lists is None:
-            self._lists = _lists_of(self.ties, self._n, self.net.directed)
+            self._lists = _lists_of(self.between, self._n, self.net.directed)
         return self._lists
 
     @property
@@ -74,6 +79,9 @@ class Snapshot:
     def degrees(self, ends: slice = slice(None)) -> Ints:
         """Of each node. ``ends`` picks the columns of the ties that count."""
         return np.bincount(self.ties[:, ends].ravel(), minlength=self._n)
+
+    def n_loops(self) -> int:
+        return len(self.ties) - len(self.between)
 
     def _closed(self) -> tuple[Ints, Ints]:
         """The triads by code, and the ties by their shared partners. One pass counts both."""
@@ -125,15 +133,14 @@ class Snapshot:
     def transitivity(self) -> float:
         """The share of two-paths whose ends are tied. It is 0 if there are none."""
         partners, returned = self._closed()[1], (self.lists.ways == SENDS | RECEIVES).sum()
-        sent, received = (
-            self.degrees(slice(end, end + 1) if self.net.directed else slice(None)) for end in (0, 1)
-        )
+        sides = self.between.T if self.net.directed else [self.between.ravel()] * 2
+        sent, received = (np.bincount(ends, minlength=self._n) for ends in sides)
         closed, paths = partners @ np.arange(len(partners)), sent @ received - returned
         return float(closed) / max(float(paths), 1)
 
     def reciprocity(self) -> float:
-        """The share of ties that are returned. It is 0 if there are none."""
-        return float((self.lists.ways == SENDS | RECEIVES).sum() / max(len(self.ties), 1))
+        """The share of ties that are returned, loops aside. It is 0 if there are none."""
+        return float((self.lists.ways == SENDS | RECEIVES).sum() / max(len(self.between), 1))
 
 
 def _lists_of(ties: Ints, n: int, directed: bool) -> Lists:

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tiewise.engine.graph import has_tie
+from tiewise.engine.graph import is_tied
 from tiewise.engine.jit import F64Table, I32s, I32Table, Routine, common, inline, int64
 from tiewise.engine.pointers import pointer, shift
 from tiewise.engine.program import Program, State, cell_of, commit, evaluate, has_room
@@ -19,7 +19,7 @@ def toggle_dyads(program: Program, state: State, dyads: I32Table) -> int:
         if not has_room(state):
             return k
         i, j = int64(dyads[k, 0]), int64(dyads[k, 1])
-        tied = has_tie(pointer(state.graphs), i, j)
+        tied = is_tied(pointer(state.graphs), i, j)
         evaluate(program, state, i, j, tied)
         commit(program, state, i, j, tied)
     return len(dyads)
@@ -34,7 +34,7 @@ class Distinct(NamedTuple):
 
 @inline
 def read_row(program: Program, state: State, i: int, j: int, row: Any) -> None:
-    evaluate(program, state, i, j, has_tie(pointer(state.graphs), i, j))
+    evaluate(program, state, i, j, is_tied(pointer(state.graphs), i, j))
     for slot in range(program.n_shown):
         row[slot] = state.change[slot]
     width = program.rows.shape[1]

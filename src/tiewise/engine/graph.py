@@ -4,6 +4,8 @@ The array holds a header, a record for each *row*, scratch space, and a pool. A 
 sends to (OUT) or receives from (IN). In an undirected graph the two sides are the same row. A record fills one cache
 line, and holds its neighbour list until that outgrows it and moves to the pool. Every row of a small graph also has a
 bit for each node. In a large graph only hubs do, which keeps the memory in proportion to the ties.
+
+A self-loop is a flag on its node and stands in no list. So degrees, neighbours and `has_tie` know nothing of loops.
 """
 
 from typing import Any
@@ -21,11 +23,12 @@ _BITS_PER_LIST = 4
 
 _NODES, _FIRST_MODE, _DIRECTED, _WORDS, _SCRATCH, _USED = range(6)
 VALUES, VALUE_MASK = 6, 7  # both 0 unless ties have values: see `values`
+_LOOPS = 8  # where the nodes' flags start, or 0 if there can be no loops
 _HEADER = _RECORD = LINE
 _DEGREE, _START, _CAPACITY, _BITS = range(_RECORD - 4, _RECORD)
 
 
-def new_graph(n: int, directed: bool, first_mode: int = 0) -> I32s:
+def new_graph(n: int, directed: bool, first_mode: int = 0, loops: bool = False) -> I32s:
     """An empty graph with no room for ties yet: see :func:`room_wanted`."""
     rows, words = 2 * n if directed else n, (n + 63) // 64
     scratch = _HEADER + _RECORD * rows
@@ -36,7 +39,9 @@ def new_graph(n: int, directed: bool, first_mode: int = 0) -> I32s:
     records[:, _START], records[:, _CAPACITY] = np.arange(_HEADER, scratch, _RECORD), _DEGREE
     if has_bits:
         records[:, _BITS] = bits + 2 * words * np.arange(rows)
-    return graph
+    if loops:
+        graph[_LOOPS] = len(graph)
+    return extended(graph, n + n % 2) if loops else graph
 
 
 def extended(graph: I32s, cells: int) -> I32s:
@@ -53,7 +58,11 @@ def ties_of(graph: I32s) -> I32Table:
     tails = np.repeat(np.arange(len(records), dtype=np.int32), degrees)
     heads = graph[np.arange(len(tails)) + np.repeat(records[:, _START] + degrees - degrees.cumsum(), degrees)]
     ties = np.column_stack([tails, heads])
-    return ties if graph[_DIRECTED] else ties[tails < heads]
+    ties = ties if graph[_DIRECTED] else ties[tails < heads]
+    if not graph[_LOOPS]:
+        return ties
+    looped = np.flatnonzero(graph[graph[_LOOPS] :][: graph[_NODES]]).astype(np.int32)
+    return np.vstack([ties, np.column_stack([looped, looped])])
 
 
 @inline
@@ -145,6 +154,18 @@ def is_neighbour(graph: Graph, node: int, side: int, other: int) -> Any:
 def has_tie(graph: Graph, tail: int, head: int) -> Any:
     """1 or 0."""
     return _holds(graph, _record(graph, tail, OUT), head)
+
+
+@inline
+def has_loop(graph: Graph, node: int) -> Any:
+    """1 or 0, in a graph that can have loops."""
+    return int64(graph[graph[_LOOPS] + node])
+
+
+@inline
+def is_tied(graph: Graph, tail: int, head: int) -> Any:
+    """Like :func:`has_tie`, for any dyad: a node with itself too."""
+    return has_tie(graph, tail, head) if tail != head else has_loop(graph, tail)
 
 
 @inline
@@ -270,5 +291,8 @@ def _toggle_side(graph: Graph, record: Any, other: int, tied: int) -> None:
 @inline
 def toggle(graph: Graph, tail: int, head: int, tied: int) -> None:
     """Remove the tie if ``tied``, else add it."""
+    if tail == head:
+        graph[graph[_LOOPS] + tail] = 1 - tied
+        return
     _toggle_side(graph, _record(graph, tail, OUT), head, tied)
     _toggle_side(graph, _record(graph, head, IN), tail, tied)

@@ -3,13 +3,13 @@
 import math
 from typing import Any, NamedTuple
 
-from tiewise.engine.graph import has_tie
+from tiewise.engine.graph import has_loop, has_tie, is_tied
 from tiewise.engine.jit import F64s, F64Table, I32Table, I64s, Routine, common, inline, int64
 from tiewise.engine.lookahead import look_ahead
 from tiewise.engine.pointers import pointer
 from tiewise.engine.program import Program, State, cell_of, commit, evaluate, has_room, weigh
-from tiewise.engine.proposals import N_GUESSES, Proposal, chances, guess
-from tiewise.engine.random import uniform
+from tiewise.engine.proposals import N_GUESSES, Proposal, chances, guess_on, guesses_loop
+from tiewise.engine.random import take_ticket, uniform
 from tiewise.engine.walker import (
     CURSOR,
     FROZEN,
@@ -103,8 +103,12 @@ def _lifted_step(program: Program, state: State, target: Target, proposal: Propo
             return False
         i, j = take_oldest(walker)
     else:
-        i, j = guess(proposal, graph, walker)
-        if i == j or has_tie(graph, i, j):
+        ticket = take_ticket(walker.stream)
+        i, j = guess_on(ticket, proposal, graph, walker)
+        if i == j:
+            if not guesses_loop(ticket, proposal) or has_loop(graph, i):
+                return False
+        elif has_tie(graph, i, j):
             return False
     parts = chances(proposal, graph, i, j, tied, cell_of(program, i, j), counters[TIES])
     chance = sum(parts)
@@ -167,7 +171,7 @@ def sweep(
         place = counters[CURSOR]
         counters[CURSOR] = place + 1 if place + 1 < len(dyads) else 0
         i, j = int64(ends[2 * place]), int64(ends[2 * place + 1])
-        tied = has_tie(graph, i, j)
+        tied = is_tied(graph, i, j)
         odds = min(odds_of(program, state, target, i, j, tied), 1e300)
         # Metropolis, damped near even odds, where a sweep would otherwise flip every dyad every time.
         flow = min(min(1.0, odds), 0.4 * (1.0 + odds))

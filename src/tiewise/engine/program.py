@@ -5,7 +5,7 @@ Statistics live in numbered *slots*. The slots that the steps fill come first, a
 
 from typing import Any, NamedTuple
 
-from tiewise.engine.graph import has_tie, is_directed, room_wanted, toggle
+from tiewise.engine.graph import is_directed, is_tied, room_wanted, toggle
 from tiewise.engine.jit import (
     BY_ADDRESS,
     F64s,
@@ -26,13 +26,15 @@ from tiewise.engine.values import keeps_values, set_trial
 CHANGE, SQUARES, COMBINE, TRANSFORM, FILTER, PROJECT = range(6)
 KIND, ADDRESS, GRAPH, DATA, INPUT, OUTPUT, WIDTH = range(7)
 STEP = 7
+# A CHANGE has no input. In that place it says whether its kernel is called for a node with itself.
+SEES_LOOPS = INPUT
 
 
 class Program(NamedTuple):
     """What to compute for a dyad.
 
     Dyad-independent statistics are *folded*: nodes fall into classes, a pair of classes is a *cell*, and
-    ``rows`` holds each cell's change statistics.
+    ``rows`` holds each cell's change statistics. If there can be loops, the last class stands for a tail itself.
     """
 
     steps: I64s
@@ -66,9 +68,15 @@ class State(NamedTuple):
 
 
 @inline
-def cell_of(program: Program, i: int, j: int) -> Any:
+def cell_among(program: Program, i: int, j: int, looped: bool) -> Any:
+    """The cell of the loops in the class of ``i``, or else of the other dyads from that class to that of ``j``."""
     classes = pointer(program.classes)
-    return classes[i] * program.n_classes + classes[j]
+    return classes[i] * program.n_classes + (program.n_classes - 1 if looped else int64(classes[j]))
+
+
+@inline
+def cell_of(program: Program, i: int, j: int) -> Any:
+    return cell_among(program, i, j, i == j)
 
 
 @inline
@@ -85,7 +93,7 @@ def evaluate(program: Program, state: State, i: int, j: int, tied: int) -> None:
     change, data, graph = pointer(state.change), pointer(program.data), pointer(state.graphs)
     for slot in range(program.n_stepped):
         change[slot] = 0.0
-    if program.nested:
+    if program.nested or i == j:
         _evaluate_nested(program, state, int64(i), int64(j), int64(tied))
         return
     for start in range(0, len(program.steps), STEP):
@@ -129,7 +137,7 @@ def _evaluate_nested(program: Program, state: State, i: int, j: int, tied: int) 
             _square(state, step, data, tied)
         elif dyad[0] >= 0 and kind == COMBINE:
             call(step[ADDRESS], (shift(change, step[INPUT]), data, shift(change, first)))
-        elif dyad[0] >= 0:
+        elif dyad[0] >= 0 and (i != j or step[SEES_LOOPS]):
             call(step[ADDRESS], (graph, dyad[0], dyad[1], dyad[2], data, shift(change, first)))
         for slot in range(first, last):
             after[slot] = totals[slot] + sign * change[slot]
@@ -149,7 +157,7 @@ def _find_in_view(view: Any, dyad: Any, parent: Any, rule: Any, kind: int) -> No
     tail, head = (int64(rule[1]), int64(rule[2])) if kind == PROJECT else (parent[0], parent[1])
     if not is_directed(view) and tail > head:
         tail, head = head, tail
-    dyad[0], dyad[1], dyad[2] = tail, head, has_tie(view, tail, head)
+    dyad[0], dyad[1], dyad[2] = tail, head, is_tied(view, tail, head)
 
 
 @inline

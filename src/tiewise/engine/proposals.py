@@ -25,7 +25,10 @@ _NEAR_RECIPROCAL = 0.3
 
 
 class Proposal(NamedTuple):
-    """The mixture. A *box* is a rectangle of dyads in one cell: a run of ``members`` times another."""
+    """The mixture. A *box* is a rectangle of dyads in one cell: a run of ``members`` times another.
+
+    A box without heads holds the loops of its tails, and no other guess gives a loop.
+    """
 
     shares: F64s  # of each kind of guess
     members: I32s
@@ -56,7 +59,7 @@ def build_alias(keep: F64s, alias: I32s) -> None:
 
 @inline
 def guess(proposal: Proposal, graph: Graph, walker: Walker) -> Any:
-    """Draw a dyad. Equal ends mean that the guess came to nothing."""
+    """Draw a dyad. Equal ends mean that the guess came to nothing, unless :func:`guesses_loop`."""
     return guess_on(take_ticket(walker.stream), proposal, graph, walker)
 
 
@@ -68,7 +71,7 @@ def guess_on(ticket: Any, proposal: Proposal, graph: Graph, walker: Walker) -> A
         return 0, 0
     first, second, side = sources_on(ticket, proposal, walker)
     near, far = int64(first[0]), int64(second[0])
-    if u < shares[BY_ODDS]:
+    if u < shares[BY_ODDS] or near == far:
         i, j = near, far
     elif u < shares[BY_ODDS] + shares[CLOSURE]:
         i, j = near, _other_neighbour(graph, far, 1 - side, near, number_on(ticket, 2))
@@ -87,12 +90,22 @@ def sources_on(ticket: Any, proposal: Proposal, walker: Walker) -> Any:
     if number_on(ticket, 0) >= pointer(proposal.shares)[BY_ODDS]:
         end = random_end(walker, number_on(ticket, 1))
         return shift(pointer(walker.ties), end), shift(pointer(walker.ties), end ^ 1), end & 1
+    box, members = _box_on(ticket, proposal), pointer(proposal.members)
+    tail, head = box[0] + int64(number_on(ticket, 2) * box[1]), box[2] + int64(number_on(ticket, 3) * box[3])
+    return shift(members, tail), shift(members, head if box[3] else tail), OUT
+
+
+@inline
+def _box_on(ticket: Any, proposal: Proposal) -> Any:
     spin = number_on(ticket, 1) * len(proposal.keep)
     k = int64(spin)
     k += (spin - k >= pointer(proposal.keep)[k]) * (pointer(proposal.alias)[k] - k)
-    box, members = shift(pointer(proposal.boxes), 4 * k), pointer(proposal.members)
-    tail, head = box[0] + int64(number_on(ticket, 2) * box[1]), box[2] + int64(number_on(ticket, 3) * box[3])
-    return shift(members, tail), shift(members, head), OUT
+    return shift(pointer(proposal.boxes), 4 * k)
+
+
+@inline
+def guesses_loop(ticket: Any, proposal: Proposal) -> Any:
+    return number_on(ticket, 0) < pointer(proposal.shares)[BY_ODDS] and _box_on(ticket, proposal)[3] == 0
 
 
 @inline
@@ -147,13 +160,13 @@ def chances(proposal: Proposal, graph: Graph, i: int, j: int, tied: int, cell: i
     shares, per_tie = pointer(proposal.shares), 1.0 / max(m, 1)
     per_end = 0.5 * per_tie
     closure = reciprocal = by_degree = 0.0
-    if shares[CLOSURE] > 0:
+    if shares[CLOSURE] > 0 and i != j:
         closure = (
             shares[CLOSURE] * _closure_weight(graph, i, j) * (per_end if is_directed(graph) else per_tie)
         )
     if shares[RECIPROCAL] > 0:
         reciprocal = shares[RECIPROCAL] * has_tie(graph, j, i) * per_tie
-    if shares[BY_DEGREE] > 0:
+    if shares[BY_DEGREE] > 0 and i != j:
         as_tail = (degree(graph, i, OUT) - tied) / possible_partners(graph, OUT)[1]
         as_head = (degree(graph, j, IN) - tied) / possible_partners(graph, IN)[1]
         by_degree = shares[BY_DEGREE] * (as_tail + as_head) * per_end

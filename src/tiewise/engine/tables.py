@@ -28,6 +28,16 @@ def _table(data: Numbers) -> Any:
 
 
 @inline
+def table_width(data: Numbers) -> Any:
+    return int64(data[_WIDTH])
+
+
+@inline
+def table_options(data: Numbers) -> Any:
+    return shift(data, _FIRST_OPTION)
+
+
+@inline
 def after_table(data: Numbers) -> Any:
     return shift(data, _HEADER + int64((data[_LAST] + 2) * data[_WIDTH]))
 

@@ -105,7 +105,7 @@ def null_test(
     >>> bool(10 < test.loc["transitivity", "ratio"] < 15)
     True
     """
-    net = as_network(net)
+    net = as_network(net, loops=True)
     if isinstance(null, Record):
         if not (null.network.ids.equals(net.ids) and np.array_equal(null.network.ties, net.ties)):
             raise DataError("The null model was fitted to another network. Fit it to this one.")

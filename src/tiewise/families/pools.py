@@ -94,14 +94,14 @@ def as_data(source: Any, formula: FormulaLike, response: str | None = None) -> N
     if response is not None:
         if isinstance(source, Pool | Mapping | list | tuple):
             raise DataError("A valued model takes one network. Fit each of several on its own.")
-        return as_network(source).with_response(response)
+        return as_network(source, loops=True).with_response(response)
     if isinstance(source, Pool):
         return source
     if not isinstance(source, Mapping | list | tuple) or not any(
         isinstance(net, Network) or is_graph(net)
         for net in (source.values() if isinstance(source, Mapping) else source)
     ):
-        return as_network(source)
+        return as_network(source, loops=True)
     return as_series(source, formula) if temporal_terms(as_formula(formula)) else Networks(source)
 
 

@@ -40,7 +40,7 @@ def all_stats(
     2    2.0       0.0         3
     3    3.0       1.0         1
     """
-    model = Model.bind(as_network(net), formula, constraints)
+    model = Model.bind(as_network(net, loops=True), formula, constraints)
     with Runner(n_jobs, progress) as runner:
         census = Census(model.space, model.blocks, runner)
         table = model.listed(census.totals(model.blocks))
@@ -71,7 +71,7 @@ def apply_changes(net: Any, formula: FormulaLike, changes: Iterable[Any], output
     2     204.0      62.0
     """
     check_choice("output", output, Output)
-    model = Model.bind(as_network(net), formula)
+    model = Model.bind(as_network(net, loops=True), formula)
     network = model.net
     steps = [_rows(step) if _is_group(step) else [step] for step in _rows(changes)]
     dyads, wanted = _read(network, [row for step in steps for row in step])

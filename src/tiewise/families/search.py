@@ -133,7 +133,7 @@ def search_terms(word: str = "", keywords: str | Sequence[str] = (), net: Any = 
         raise DataError(
             f"There is no keyword {keyword!r}.{suggestion(keyword, known)} The keywords are {listing(known, 100)}."
         )
-    kind = ANY if net is None else Kind.of(as_network(net))
+    kind = ANY if net is None else Kind.of(as_network(net, loops=True))
     distances: dict[Entry, int] = {}
     for entry in everything:
         own = [entry.distance(part) for part in word.lower().split()]

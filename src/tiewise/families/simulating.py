@@ -39,7 +39,7 @@ def san(
     >>> tw.summary_stats(san(mesa, "edges + triangle", [150, 20], seed=1), "edges + triangle").tolist()
     [150.0, 20.0]
     """
-    model = Model.bind(as_network(net), formula, constraints)
+    model = Model.bind(as_network(net, loops=True), formula, constraints)
     with Runner(n_jobs, progress) as runner:
         model, wanted = targets.stand_in(
             model, target_stats, given_offsets(model, offset_coef), seed_sequence(seed), runner

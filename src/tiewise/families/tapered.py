@@ -94,7 +94,7 @@ def tapered_ergm(
         max_iterations=max_iterations,
     )
     _check_r(r, tau)
-    model, root = Model.bind(as_network(net), formula, constraints), seed_sequence(seed)
+    model, root = Model.bind(as_network(net, loops=True), formula, constraints), seed_sequence(seed)
     start = given_start(model, init)
     taper = _taper(model, _chosen(model, taper_terms), 1.0 if isinstance(r, str) else r or DEFAULT_R, tau)
     _check_movable(model, taper, errors)

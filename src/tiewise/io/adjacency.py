@@ -24,7 +24,7 @@ def settled(matrix: Matrix, blank: Flags | None, options: Options, what: str) ->
     values, rule = matrix.values, options.get("blank")
     empty = np.isnan(values) if blank is None else blank
     off_diagonal = np.ones(values.shape, bool)
-    if _is_one_mode(matrix, options):
+    if _is_one_mode(matrix, options) and options.get("loops") != "keep":
         np.fill_diagonal(off_diagonal, False)
     has_zeros = ((values == 0) & off_diagonal).any()
     if rule is None and (doubtful := empty & off_diagonal).any():

@@ -112,13 +112,18 @@ def read_table(path: str | PathLike[str], *, ids: int = 1, **options: Unpack[Tab
     return frame.reset_index(drop=True)
 
 
-def as_network(source: Any) -> Network:
-    """A network as it is, or a networkx or igraph graph converted to one."""
+def as_network(source: Any, loops: bool = False) -> Network:
+    """A network as it is, or a networkx or igraph graph converted to one.
+
+    A caller must say that it handles ``loops`` to be given a network that keeps them.
+    """
     if isinstance(source, Pool):
         raise DataError(
             "This takes one network. A sample of networks suits ergm, simulate and summary_stats."
         )
     if isinstance(source, Network):
+        if not loops:
+            source.refuse_loops("This kind of model")
         return source.with_response(None)
     if isinstance(source, list | tuple) and source and isinstance(source[0], Network):
         raise DataError(

@@ -22,7 +22,8 @@ def write_network(net: Any, path: str | PathLike[str], nodes: str | PathLike[str
     """Write a network as CSV, TSV, xlsx or GraphML, by the ending of `path`.
 
     Unobserved dyads become edges whose ``na`` is true, and two modes a node column ``bipartite`` of 0 and 1.
-    :func:`read_network` reads both back. None of these formats holds dyadic covariates.
+    :func:`read_network` reads both back, and self-loops with ``loops="keep"``.
+    None of these formats holds dyadic covariates.
 
     Parameters
     ----------
@@ -33,7 +34,7 @@ def write_network(net: Any, path: str | PathLike[str], nodes: str | PathLike[str
     nodes
         For CSV and TSV, the file for the node table.
     """
-    network, suffix = as_network(net), Path(path).suffix.lower()
+    network, suffix = as_network(net, loops=True), Path(path).suffix.lower()
     held = network.tables()
     edges = held.edges
     if len(network.unobserved):

@@ -16,7 +16,10 @@ PIECE = 1 << 18
 
 
 class Classes:
-    """Nodes that agree in every key, and in their mode. Without keys, each node is a class of its own."""
+    """Nodes that agree in every key, and in their mode. Without keys, each node is a class of its own.
+
+    If the network has loops, one more class follows. It serves only as a head, and stands for the tail itself.
+    """
 
     def __init__(self, net: Network, keys: Iterable[Floats | Ints] | None) -> None:
         self.net = net
@@ -30,6 +33,9 @@ class Classes:
         self.sizes = np.bincount(codes)
         self.members = np.argsort(codes, kind="stable").astype(np.int32)
         self.starts = self.sizes.cumsum() - self.sizes
+        self.itself = len(self.sizes)
+        if net.loops:
+            self.sizes, self.starts = np.append(self.sizes, 1), np.append(self.starts, 0)
         self.n_first_mode = len(np.unique(codes[: net.bipartite or 0]))
 
     def __len__(self) -> int:
@@ -39,17 +45,22 @@ class Classes:
         """The pairs of classes that hold any dyad, each once."""
         count, split = len(self), self.n_first_mode
         rows_at_once = max(1, PIECE // max(count, 1))
-        for first in range(0, split or count, rows_at_once):
-            rows = np.arange(first, min(first + rows_at_once, split or count))[:, None]
+        for first in range(0, split or self.itself, rows_at_once):
+            rows = np.arange(first, min(first + rows_at_once, split or self.itself))[:, None]
             columns = np.arange(count)
             wanted = (columns != rows) | (self.sizes[rows] > 1)
             wanted &= columns >= (split if split or self.net.directed else rows)
             tails, heads = np.nonzero(wanted)
             yield tails + first, heads
 
+    def cells_of(self, dyads: Ints) -> tuple[Ints, Ints]:
+        tails, heads = self.codes[dyads[:, :2]].T
+        return tails, np.where(dyads[:, 0] == dyads[:, 1], self.itself, heads) if self.net.loops else heads
+
     def example(self, tails: Ints, heads: Ints) -> Ints:
         """One dyad from each cell."""
         i, j = self.members[self.starts[tails]], self.members[self.starts[heads] + (tails == heads)]
+        j = np.where(heads == self.itself, i, j) if self.net.loops else j
         return np.column_stack([i, j] if self.net.directed else [np.minimum(i, j), np.maximum(i, j)])
 
     def n_dyads(self, tails: Ints, heads: Ints) -> Ints:
@@ -65,6 +76,9 @@ def dyads_in_pieces(net: Network) -> Iterator[Ints]:
             yield from (places[dyads] for dyads in dyads_in_pieces(part))
         return
     for tails, heads in Classes(net, None).cells():
+        if net.loops:
+            heads = np.where(heads == net.n_nodes, tails, heads)
+            heads = heads[np.lexsort((heads, tails))]
         yield np.column_stack([tails, heads]).astype(np.int32)
 
 
@@ -78,6 +92,11 @@ def random_dyads(net: Network, count: int, rng: np.random.Generator) -> Ints:
         counts = rng.multinomial(count, np.array([part.n_dyads for part in net.parts]) / net.n_dyads)
         return net.united([random_dyads(*pair, rng) for pair in zip(net.parts, counts, strict=True)])
     n, split = net.n_nodes, net.bipartite
+    if net.loops:
+        # Undirected, a table of n by n + 1 cells holds every dyad and loop twice: once on each side of a staircase.
+        tails, heads = rng.integers([[n], [n + 1 - net.directed]], size=(2, count), dtype=np.int32)
+        folded = np.where(heads > tails, [tails, heads - 1], [heads, tails])
+        return np.column_stack((tails, heads) if net.directed else (*folded,))
     tails = rng.integers(split or n, size=count)
     heads = rng.integers(split, n, size=count) if split else (tails + rng.integers(1, n, size=count)) % n
     dyads = np.column_stack([tails, heads]).astype(np.int32)
@@ -93,7 +112,7 @@ def dyad_positions(net: Network, dyads: Iterable[Any]) -> Ints:
         raise DataError("dyads= takes pairs of node ids, as in [(1, 2), (1, 3)].")
     pairs = net.positions([node for row in rows for node in row]).reshape(-1, 2)
     sides = pairs if net.bipartite is None else pairs < net.bipartite
-    if (impossible := sides[:, 0] == sides[:, 1]).any():
+    if not net.loops and (impossible := sides[:, 0] == sides[:, 1]).any():
         what = "a node with itself" if net.bipartite is None else "two nodes of one mode"
         shown = listing(tuple(rows[k]) for k in np.flatnonzero(impossible))
         raise DataError(f"These pairs join {what}, so they are not dyads: {shown}.")

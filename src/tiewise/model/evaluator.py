@@ -97,7 +97,7 @@ class Evaluator(Specialised):
         graphs = [
             self._started[g]
             if g in self._started
-            else new_graph(shape.n_nodes, shape.directed, shape.bipartite or 0)
+            else new_graph(shape.n_nodes, shape.directed, shape.bipartite or 0, self.net.loops)
             for g in wanted
             for shape in [self._shapes[g]]
         ]
@@ -123,7 +123,7 @@ class Evaluator(Specialised):
         if not self._is_table:
             return self.state(ties).totals[self.slots]
         program = self.program
-        tails, heads = program.classes[ties[:, :2]].T
+        tails, heads = self.classes.cells_of(ties)
         counts = np.bincount(tails * program.n_classes + heads, minlength=len(program.rows))
         totals: Floats = self._empty + counts @ program.rows
         return totals[self.slots]

@@ -54,7 +54,8 @@ class Layout:
     def _place(self, block: Statistics, graph: int, slot: int) -> None:
         source = block.source
         if isinstance(source, Change):
-            self._add(CHANGE, source.kernel, graph, source.data, 0, slot, block.width)
+            sees_loops = block.independent or source.sees_loops
+            self._add(CHANGE, source.kernel, graph, source.data, int(sees_loops), slot, block.width)
         elif isinstance(source, Derived):
             inputs = self._inputs(source.inputs, graph)
             kind = TRANSFORM if source.of_totals else COMBINE

@@ -107,7 +107,7 @@ class Conditionals:
                 yield dyads[far], self.net.n_dyads / (count * N_BATCHES), batch
 
     def _near_keys(self) -> Ints:
-        """Dyads within two steps. They are few, and under dependence they hold much of the probability."""
+        """Loops, and dyads within two steps. They are few, and under dependence they hold much of the probability."""
         from scipy.sparse import csr_array
 
         n, (tails, heads) = self.net.n_nodes, np.vstack([self.net.ties, self.net.ties[:, ::-1]]).T
@@ -115,4 +115,5 @@ class Conditionals:
         if self.net.bipartite is None and (np.bincount(tails) ** 2).sum() <= MOST_TWO_PATHS:
             near = near + near @ near
         pairs = np.column_stack(near.nonzero())
-        return np.unique(self.net.keys(pairs[pairs[:, 0] != pairs[:, 1]]))
+        loops = np.arange(n * self.net.loops) * (n + 1)
+        return np.union1d(self.net.keys(pairs[pairs[:, 0] != pairs[:, 1]]), loops)

@@ -173,8 +173,9 @@ def _snapshots(net: Network, networks: Sequence[Any]) -> list[Snapshot]:
     if not isinstance(networks, list | tuple) or len(networks) < 2:
         raise DataError("networks= takes a list of two or more networks.")
     snapshots = []
-    for number, other in enumerate(map(as_network, networks), 1):
-        if (other.n_nodes, other.directed, other.bipartite) != (net.n_nodes, net.directed, net.bipartite):
+    for number, other in enumerate((as_network(each, loops=True) for each in networks), 1):
+        kinds = {(each.n_nodes, each.directed, each.bipartite) for each in (net, other)}
+        if len(kinds) > 1 or other.loops > net.loops:
             raise DataError(f"Network {number} of networks= is {other!r}, but the data are {net!r}.")
         if net.response is not None:
             other = other.with_response(net.response)

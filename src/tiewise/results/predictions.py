@@ -49,7 +49,7 @@ def chosen_dyads(net: Network, dyads: Iterable[Any] | None, node: Any) -> Ints:
         others != own if net.bipartite is None else (others < net.bipartite) != (own < net.bipartite)
     ]
     pairs = np.column_stack([np.full(len(others), own), others])
-    return np.vstack([pairs, pairs[:, ::-1]]) if net.directed else pairs
+    return np.vstack([pairs, *[pairs[:, ::-1]] * net.directed, *[[[own, own]]] * net.loops])
 
 
 def _oriented(net: Network, dyads: Ints) -> Ints:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from tiewise.arrays import Floats, Ints
 from tiewise.engine.dyads import Distinct, find_or_insert
-from tiewise.engine.graph import has_tie
+from tiewise.engine.graph import is_tied
 from tiewise.engine.jit import F64s, F64Table, I32Table, I64s, Routine, buffer, inline, int64
 from tiewise.engine.pointers import count_bits, pointer
 from tiewise.engine.program import Program, State, commit, evaluate, has_room
@@ -41,7 +41,7 @@ def _flip(program: Program, state: State, dyads: I32Table, bits: int) -> None:
     """Toggle the dyad of the lowest bit."""
     place = count_bits(np.uint64((bits & -bits) - 1))
     i, j = int64(dyads[place, 0]), int64(dyads[place, 1])
-    tied = has_tie(pointer(state.graphs), i, j)
+    tied = is_tied(pointer(state.graphs), i, j)
     evaluate(program, state, i, j, tied)
     commit(program, state, i, j, tied)
 

@@ -32,17 +32,22 @@ class Plan(Constant):
         self._holds_dyads = np.zeros((len(classes), len(classes)), bool)
         for tails, heads in classes.cells():
             self._holds_dyads[tails, heads] = self._holds_dyads[heads, tails] = True
+        self._holds_dyads[classes.itself :] = False
         if space.candidates is None:
             tails, heads = np.nonzero(self._holds_dyads)
             self.members = classes.members
             sides = [classes.starts[tails], classes.sizes[tails], classes.starts[heads], classes.sizes[heads]]
         else:
-            tails, heads = classes.codes[space.candidates].T
+            tails, heads = classes.cells_of(space.candidates)
             self.members = np.arange(space.net.n_nodes, dtype=np.int32)
             sides = [space.candidates[:, 0], np.ones_like(tails), space.candidates[:, 1], np.ones_like(tails)]
         self.boxes = np.column_stack(sides).astype(np.int32)
         self._box_cells = tails * len(classes) + heads
         self._box_sizes = self.boxes[:, 1] * self.boxes[:, 3].astype(float)
+        # The boxes of an undirected network's classes hold each dyad both ways round. Loops count as if they did.
+        self._ways = 1 if space.net.directed or space.candidates is not None else 2
+        self._box_sizes[heads == classes.itself] *= self._ways
+        self.boxes[heads == classes.itself, 3] = 0
 
     @property
     def n_candidates(self) -> int:
@@ -116,6 +121,4 @@ class Plan(Constant):
         total = max(masses.sum(), 1e-300)
         keep, alias = masses * (len(masses) / total), np.empty(len(masses), np.int32)
         build_alias(keep, alias)
-        # The boxes of an undirected network's classes hold each dyad both ways round.
-        ways = 1 if self.space.net.directed or self.space.candidates is not None else 2
-        return Proposal(shares, self.members, self.boxes, keep, alias, weights * (ways / total))
+        return Proposal(shares, self.members, self.boxes, keep, alias, weights * (self._ways / total))

@@ -137,11 +137,11 @@ class Simulation(Specialised):
 def _in_pieces(boxes: Ints, visits_all: bool) -> list[Ints]:
     """Cut boxes into strips of tails, and group those into pieces that each take a moment to draw."""
     work = 8 * PIECE if visits_all else 200 * PIECE
-    height = np.maximum(1, work // boxes[:, 3])
+    height = np.maximum(1, work // boxes[:, 3].clip(min=1))
     counts = -(-boxes[:, 1] // height)
     strips, height = np.repeat(boxes, counts, axis=0), np.repeat(height, counts)
     above = (np.arange(len(strips)) - np.repeat(counts.cumsum() - counts, counts)) * height
     strips[:, 0] += above
     strips[:, 1] = np.minimum(height, strips[:, 1] - above)
-    piece_of = (strips[:, 1] * strips[:, 3].astype(np.int64)).cumsum() // work
+    piece_of = (strips[:, 1] * strips[:, 3].clip(min=1).astype(np.int64)).cumsum() // work
     return [buffer(piece, np.int32) for piece in np.split(strips, np.flatnonzero(np.diff(piece_of)) + 1)]

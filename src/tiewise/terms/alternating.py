@@ -13,10 +13,11 @@ from tiewise.engine.jit import Combiner, Graph, Kernel, Numbers
 from tiewise.formula.tree import spell
 from tiewise.terms import dyadic, reciprocity, stars
 from tiewise.terms.arguments import Number, _number
-from tiewise.terms.base import DIRECTED, SYMMETRIC, UNDIRECTED, Term
+from tiewise.terms.base import DIRECTED, ONE_MODE, SYMMETRIC, UNDIRECTED, Term
 from tiewise.terms.degrees import of_degree
 from tiewise.terms.ends import BOTH, HEAD, TAIL, Ends
 from tiewise.terms.geometric import geometric_sums
+from tiewise.terms.looped import of_roles
 from tiewise.terms.partners import of_partners
 from tiewise.terms.statistics import Change, Derived, Statistics, combined
 
@@ -76,6 +77,7 @@ class _OneSided(Term, applies_to=DIRECTED, instead="degree", keywords=["degree",
 
     def bind(self, net: Network) -> Statistics:
         source = Change(_one_sided, np.array([self.sends], float))
+        source = of_roles(self.sends, not self.sends) if net.loops else source
         return Statistics([self.name], source, lower=0, upper=net.n_nodes - 1)
 
 
@@ -258,6 +260,17 @@ class Arc(_Plain, applies_to=DIRECTED, instead="Edge"):
     """
 
     same = dyadic.edges()
+
+
+class Loop(_Plain, applies_to=ONE_MODE):
+    """The number of self-loops: ``loops``.
+
+    >>> ecoli = tw.datasets.load("ecoli1").with_loops("self")
+    >>> tw.summary_stats(ecoli, "Loop").to_dict()
+    {'Loop': 59.0}
+    """
+
+    same = dyadic.loops()
 
 
 class Reciprocity(_Plain, applies_to=DIRECTED):

@@ -49,6 +49,10 @@ Vocabulary = dict[str, type["Term"]]
 TERMS: Vocabulary = {}
 # The terms of networks whose ties have values. Its `weighted` stands in for the terms that only TERMS has.
 VALUED: Vocabulary = {}
+_NO_LOOPS = (
+    "is not available on a network with self-loops. Leave it out, or leave those out: use net.without_loops(), "
+    "or read the network with loops='drop'."
+)
 
 
 class _Interacting:
@@ -66,7 +70,8 @@ class Term(_Interacting):
     """One entry of a formula. A subclass's name is its spelling, its fields are its arguments, and its
     docstring is its reference page.
 
-    Class options: ``applies_to`` (kinds of network), ``instead`` (what to use on the other kinds), ``name`` and
+    Class options: ``applies_to`` (kinds of network), ``instead`` (what to use on the other kinds),
+    ``takes_loops`` (whether it has a meaning on a network with self-loops), ``name`` and
     ``aliases`` (spellings), ``keywords`` (for search), ``vocabulary`` (the registry to join) and ``role`` (what
     search and the manual call it, which for a new registry defaults to the name of its first class). A class whose
     name starts with an underscore only shares code, and is not registered.
@@ -76,6 +81,7 @@ class Term(_Interacting):
     aliases: ClassVar[Sequence[str]] = ()
     applies_to: ClassVar[Kind] = ANY
     instead: ClassVar[str] = ""
+    takes_loops: ClassVar[bool] = True
     keywords: ClassVar[Sequence[str]] = ()
     vocabulary: ClassVar[Vocabulary] = TERMS
     role: ClassVar[str] = "term"
@@ -88,7 +94,7 @@ class Term(_Interacting):
         if not any(options.get("vocabulary", TERMS) is known for known in vocabularies()):
             cls.role = re.sub(r"\B(?=[A-Z])", " ", cls.__name__.strip("_")).lower()
         for option, value in options.items():
-            if option not in ("applies_to", "instead", "keywords", "vocabulary", "role"):
+            if option not in ("applies_to", "instead", "takes_loops", "keywords", "vocabulary", "role"):
                 raise TypeError(f"{option!r} is not an option of a term class")
             setattr(cls, option, value)
         dataclass(frozen=True, eq=False, repr=False)(cls)
@@ -162,6 +168,8 @@ class Term(_Interacting):
                 raise FormulaError(
                     "gives no statistics on this network. Select more levels, or leave it out."
                 )
+            if net.loops and not (self.is_built_in() or all(block.independent for block in blocks)):
+                raise FormulaError(_NO_LOOPS)
         return blocks
 
     @contextmanager
@@ -173,6 +181,8 @@ class Term(_Interacting):
                 raise FormulaError(
                     f"needs {self.applies_to} networks, and this one is {Kind.of(net)}. {remedy}"
                 )
+            if net.loops and not self.takes_loops:
+                raise FormulaError(_NO_LOOPS)
             yield
         except (DataError, FormulaError) as error:
             message = f"{self.name}: {error}"

@@ -19,6 +19,7 @@ from tiewise.terms.base import BIPARTITE, DIRECTED, SYMMETRIC, Term
 from tiewise.terms.ceilings import OF_HEAD, OF_TAIL, TOTAL, Ceiling
 from tiewise.terms.ends import BOTH, HEAD, TAIL, Ends
 from tiewise.terms.homophily import matching_ties
+from tiewise.terms.looped import of_degrees_with_loops, of_roles
 from tiewise.terms.statistics import Change, Statistics
 from tiewise.terms.weights import Ranges, Weights, at_least, exactly, never_falls, tabulated
 
@@ -44,6 +45,9 @@ def of_degree(
     else:
         sizes = np.bincount(by.codes[ends.nodes(net)] + 1, minlength=len(by.levels) + 1)[1:]
         source = Change(of_degrees_by_group, table_data(table, *ends, by.codes.astype(float)), bound)
+    if net.loops:
+        groups = np.zeros(net.n_nodes) if by is None else by.codes.astype(float)
+        source = Change(of_degrees_with_loops, table_data(table, *ends, groups), sees_loops=True)
     empty, lower, upper = (np.outer(sizes, row).ravel() for row in (table[0], table.min(0), table.max(0)))
     return Statistics(names, source, empty, lower, upper, monotone=never_falls(table))
 
@@ -168,7 +172,7 @@ class _DegreeRange(_OfDegree):
                 "each from= needs a larger to=, since a range holds its start but not its end."
             )
         stems = [
-            f"{self.name.removesuffix('range')}{start}{'+' if end > net.n_nodes else f'to{end}'}"
+            f"{self.name.removesuffix('range')}{start}{'+' if end > net.n_nodes + 2 * net.loops else f'to{end}'}"
             for start, end in zip(starts, ends, strict=True)
         ]
         return _counted(self, net, stems, Ranges(starts, ends), "")
@@ -334,7 +338,7 @@ class isolates(Term, keywords=["degree"]):
     def bind(self, net: Network) -> Statistics:
         return Statistics(
             ["isolates"],
-            Change(_isolates, bound=_isolates_bound),
+            of_roles(False, False) if net.loops else Change(_isolates, bound=_isolates_bound),
             empty=net.n_nodes,
             lower=0,
             upper=net.n_nodes,

@@ -179,6 +179,8 @@ def _on_unit_sphere(net: Network, points: Floats) -> Floats:
 
 
 def _check_apart(net: Network, points: Floats) -> None:
+    if net.loops:
+        raise DataError("a self-loop has the length 0, which has no logarithm. Add distoff=1.")
     _, first, place = np.unique(points, axis=0, return_index=True, return_inverse=True)
     twins = first[place.ravel()]
     nodes = np.arange(net.n_nodes)

@@ -9,8 +9,9 @@ from tiewise.arrays import Floats
 from tiewise.data.graphs import graph_tables
 from tiewise.data.network import Network
 from tiewise.engine.jit import Graph, Kernel, Numbers, common, int64
+from tiewise.errors import FormulaError
 from tiewise.terms.arguments import Text
-from tiewise.terms.base import Term
+from tiewise.terms.base import ONE_MODE, Term
 from tiewise.terms.statistics import Change, Statistics
 
 
@@ -56,6 +57,28 @@ class meandeg(Term, keywords=["density", "intercept", "degree"]):
 
     def bind(self, net: Network) -> Statistics:
         return per_tie(self.name, (1 if net.directed else 2) / net.n_nodes)
+
+
+@Kernel
+def _is_loop(graph: Graph, i: int, j: int, tied: int, data: Numbers, out: Numbers) -> None:
+    out[0] = i == j
+
+
+class loops(Term, applies_to=ONE_MODE, keywords=["self-loop", "self-regulation"]):
+    """The number of self-loops, in a network that keeps them. They count in ``edges`` too.
+
+    >>> ecoli = tw.datasets.load("ecoli1").with_loops("self")
+    >>> tw.summary_stats(ecoli, "loops + edges").to_dict()
+    {'loops': 59.0, 'edges': 578.0}
+    """
+
+    def bind(self, net: Network) -> Statistics:
+        if not net.loops:
+            raise FormulaError(
+                "this network cannot have self-loops. Read it with loops='keep', or use net.with_loops(attribute) "
+                "if a node attribute marks them."
+            )
+        return Statistics([self.name], Change(_is_loop), independent=True, keys=())
 
 
 @common
@@ -122,4 +145,4 @@ class hamming(Term, keywords=["dyadic covariate", "distance"]):
             name += f".wt.{label}"
         lost = weights * (other != 0)
         empty = lost.sum() if net.bipartite else (lost.sum() - lost.trace()) / (1 if net.directed else 2)
-        return replace(of_matrix(name, net, weights - 2 * lost), empty=empty)
+        return replace(of_matrix(name, net, weights - 2 * lost), empty=empty + net.loops * lost.trace())

@@ -19,7 +19,7 @@ class Ends(NamedTuple):
 
     def most_degree(self, net: Network) -> int:
         if net.bipartite is None:
-            return max(net.n_nodes - 1, 0)
+            return max(net.n_nodes - 1, 0) + net.loops * (1 if net.directed else 2)
         return max(self.tail * (net.n_nodes - net.bipartite), self.head * net.bipartite)
 
 

@@ -26,7 +26,7 @@ def _ranges(graph: Graph, i: int, j: int, tied: int, data: Numbers, out: Numbers
             out[0] += max(data[2 + other] - high, low - data[2 + other], 0.0)
 
 
-class _Range(Term, keywords=["diversity", "quantitative attribute"]):
+class _Range(Term, takes_loops=False, keywords=["diversity", "quantitative attribute"]):
     ends: ClassVar[Ends]
     attr: Attribute
 
@@ -108,7 +108,7 @@ def _distinct_levels(graph: Graph, i: int, j: int, tied: int, data: Numbers, out
             out[0] += not (data[2] and _has_level(graph, node, 1 - side, -1, level, data))
 
 
-class _Distinct(Term, keywords=["diversity", "categorical attribute"]):
+class _Distinct(Term, takes_loops=False, keywords=["diversity", "categorical attribute"]):
     ends: ClassVar[Ends]
     attr: Attribute
     levels: Levels = True
@@ -183,7 +183,7 @@ def _isolated_ties(graph: Graph, i: int, j: int, tied: int, data: Numbers, out: 
             out[0] -= degree(graph, int64(listed[int64(listed[0] == other)]), OUT) == 1
 
 
-class isolatededges(Term, applies_to=SYMMETRIC, keywords=["degree"]):
+class isolatededges(Term, applies_to=SYMMETRIC, takes_loops=False, keywords=["degree"]):
     """The number of ties whose two ends have no other tie.
 
     >>> tw.summary_stats(mesa, "isolatededges").to_dict()

@@ -50,7 +50,7 @@ def two_paths(name: str) -> Statistics:
 
 
 class twopath(Term, keywords=["triad", "degree"]):
-    """The number of two-paths i→k→j with i and j distinct. In an undirected network it equals ``kstar(2)``.
+    """The number of two-paths i→k→j with i and j distinct. Undirected and without loops, it is ``kstar(2)``.
 
     >>> tw.summary_stats(samplike, "twopath").to_dict()
     {'twopath': 378.0}
@@ -223,7 +223,7 @@ def _of_end_degrees(net: Network, correlation: bool) -> Derived:
     return Derived(_degree_association, np.array([correlation], float), inputs, of_totals=True)
 
 
-class degcor(Term, applies_to=SYMMETRIC, keywords=["degree", "assortativity"]):
+class degcor(Term, applies_to=SYMMETRIC, takes_loops=False, keywords=["degree", "assortativity"]):
     """The correlation between the degrees at the two ends of a tie, or 0 if they do not vary.
 
     >>> tw.summary_stats(flomarriage, "degcor").round(2).to_dict()
@@ -234,7 +234,7 @@ class degcor(Term, applies_to=SYMMETRIC, keywords=["degree", "assortativity"]):
         return Statistics([self.name], _of_end_degrees(net, True), lower=-1, upper=1)
 
 
-class degcrossprod(Term, applies_to=SYMMETRIC, keywords=["degree", "assortativity"]):
+class degcrossprod(Term, applies_to=SYMMETRIC, takes_loops=False, keywords=["degree", "assortativity"]):
     """The mean over ties of the product of their ends' degrees. R's ergm returns half of it.
 
     >>> tw.summary_stats(flomarriage, "degcrossprod").to_dict()

@@ -231,5 +231,7 @@ class altkstar(Term, applies_to=SYMMETRIC, instead="gwidegree or gwodegree", key
         if scale is not None:
             return tabulate([f"altkstar.{spell(scale)}"], _LAMBDA.at(scale))
         reach = observed_degrees(net, BOTH).max(initial=0)
-        listed = listed_counts(tabulate, self.name, MOST_LISTED_DEGREES, reach, net.n_nodes - 1)
+        listed = listed_counts(
+            tabulate, self.name, MOST_LISTED_DEGREES, reach, net.n_nodes - 1 + 2 * net.loops
+        )
         return _LAMBDA.curved(tabulate, self.name, self.lambda_, listed)

@@ -16,11 +16,13 @@ class Change:
     """Changes come from a kernel, which is handed ``data``.
 
     A dependent term may declare a ``bound``. Without one, a growing network has to visit every dyad.
+    It adds nothing for a self-loop, and does not know of any, unless it ``sees_loops``. An independent one always does.
     """
 
     kernel: Kernel
     data: Floats = field(default_factory=lambda: np.zeros(0))
     bound: Bound | None = None
+    sees_loops: bool = False
 
 
 @dataclass(frozen=True, eq=False)

@@ -18,6 +18,11 @@ from tiewise.display.plots.canvas import BLUE, COLOURS, Figure
 SIDE = 5.2
 TIE, NO_VALUE = "#8C8C8C", "#CCCCCC"
 MOST_VECTOR_TIES = 3000
+# A self-loop, in radii from its node's centre.
+_RING = 1.1 * np.column_stack([wave(np.linspace(0, 2 * np.pi, 25)) for wave in (np.cos, np.sin)]) + (
+    1.2,
+    -1.2,
+)
 
 
 class Drawing(NamedTuple):
@@ -72,18 +77,18 @@ def _legend(drawings: Sequence[Drawing]) -> dict[str, Any]:
 
 
 def _network(axes: Any, drawing: Drawing, side: float, scale: ScalarMappable | None) -> None:
-    points, n = layout.positions(drawing.n_nodes, drawing.ties), drawing.n_nodes
+    looped = drawing.ties[:, 0] == drawing.ties[:, 1]
+    points, n = layout.positions(drawing.n_nodes, drawing.ties[~looped]), drawing.n_nodes
     span = max(np.ptp(points, axis=0).max(), 1) * 1.12
     diameter = float(np.clip(17 * side / np.sqrt(n), 2.8 if n < 3000 else 1.5, 12))
     radius = diameter / 2 * span / (72 * side)
     dense = len(drawing.ties) > MOST_VECTOR_TIES
     style: dict[str, Any] = {"color": TIE, "alpha": 0.35 if dense else 0.8, "rasterized": dense, "zorder": 1}
     segments = points[drawing.ties]
-    axes.add_collection(
-        LineCollection([*segments], linewidths=min(0.8, diameter / 7) * drawing.widths, **style)
-    )
+    lines = [ends[0] + radius * _RING if loop else ends for ends, loop in zip(segments, looped, strict=True)]
+    axes.add_collection(LineCollection(lines, linewidths=min(0.8, diameter / 7) * drawing.widths, **style))
     if drawing.directed:
-        axes.add_collection(PolyCollection([*_arrowheads(segments, radius)], linewidths=0, **style))
+        axes.add_collection(PolyCollection([*_arrowheads(segments[~looped], radius)], linewidths=0, **style))
     second = np.arange(n) >= (drawing.bipartite or n)
     colours, shapes = to_rgba_array([BLUE, COLOURS[1]])[second.astype(int)], np.full(n, "o")
     if isinstance(drawing.values, pd.Categorical):

@@ -18,7 +18,7 @@ from tiewise.terms.base import BIPARTITE, DIRECTED
 from tiewise.terms.statistics import Change, Statistics
 
 
-class _Keeping(_Constraint, keywords=["constraint", "degree"]):
+class _Keeping(_Constraint, takes_loops=False, keywords=["constraint", "degree"]):
     keeps: ClassVar[Keeps]
 
     def restrict(self, space: Space) -> Space:
@@ -94,7 +94,7 @@ def _excess(graph: Graph, i: int, j: int, tied: int, data: Numbers, out: Numbers
                 out[0] += int64(count >= bounds[size]) - int64(count < bounds[0])
 
 
-class bd(_Constraint, keywords=["constraint", "degree", "bound"]):
+class bd(_Constraint, takes_loops=False, keywords=["constraint", "degree", "bound"]):
     """Bound the degrees. An undirected network uses ``maxout`` and ``minout``.
 
     A bound is one number, one for each node, or the name of an attribute; ``NA`` sets none. With ``attribs`` (an

@@ -114,7 +114,7 @@ def _within(net: Network, codes: Ints) -> Ints | None:
     tails, heads = pairs.T
     if net.bipartite is not None:
         return pairs[(tails < net.bipartite) & (heads >= net.bipartite)]
-    return pairs[tails != heads if net.directed else tails < heads]
+    return pairs[(tails != heads if net.directed else tails < heads) | (tails == heads) & net.loops]
 
 
 def _shown(net: Network, dyads: Ints) -> str:
@@ -126,7 +126,7 @@ def _dyads(net: Network, given: Any) -> Ints:
     if isinstance(given, str) or hasattr(given, "is_directed") or isinstance(given, Network):
         matrix = net.covariate(given) if isinstance(given, str) else net.align(given, "the dyads")
         pairs: Ints = np.add(np.argwhere(matrix), [0, net.bipartite or 0], dtype=int)
-        pairs = pairs[pairs[:, 0] != pairs[:, 1]]
+        pairs = pairs[(pairs[:, 0] != pairs[:, 1]) | net.loops]
     else:
         # A formula reads a list of pairs as one flat vector.
         flat = isinstance(given, np.ndarray) and given.ndim == 1 and len(given) % 2 == 0

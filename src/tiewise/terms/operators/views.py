@@ -231,7 +231,9 @@ def _ascending_is(graph: Graph, i: int, j: int, tied: int, data: Numbers, out: N
     out[0] = (i < j) == (data[0] > 0)
 
 
-class Symmetrize(_Operator, applies_to=DIRECTED, instead="its terms directly", keywords=["undirected"]):
+class Symmetrize(
+    _Operator, applies_to=DIRECTED, instead="its terms directly", takes_loops=False, keywords=["undirected"]
+):
     """Terms of undirected networks, counted in a directed network once its directions are dropped.
 
     A pair is tied if either direction is (``'weak'``), if both are (``'strong'``), or if the tie from the
