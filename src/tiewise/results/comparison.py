@@ -1,7 +1,7 @@
 """Fits of one network side by side, with likelihood-ratio tests where one is nested in the next."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations, pairwise
 
@@ -20,6 +20,7 @@ from tiewise.results.record import Record
 class Comparison(Shown):
     fits: Sequence[Record]
     _frame: pd.DataFrame
+    names: Sequence[str] = ()
 
     def to_frame(self) -> pd.DataFrame:
         """One row a model. ``lr``, ``lr_df`` and ``p`` test it against the row above, if one is nested in the other."""
@@ -43,7 +44,8 @@ class Comparison(Shown):
             "LR df": [text.fixed(value, 0) for value in frame["lr_df"]],
             "Pr(>chi2)": ["" if math.isnan(p) else f"{p:.4g}" for p in frame["p"]],
         }
-        legend = [f"{k}: {fit.formula}  [{fit.method}]" for k, fit in enumerate(self.fits, 1)]
+        named = [f" ({name})" for name in self.names] or [""] * len(self.fits)
+        legend = [f"{k + 1}{named[k]}: {fit.formula}  [{fit.method}]" for k, fit in enumerate(self.fits)]
         remarks = ["Monte Carlo standard errors are in parentheses."] * any(errors)
         table = Table([*map(str, frame.index)], columns)
         return [Heading("Model comparison"), table, Lines(legend), Lines([*remarks, *self.doubts])]
@@ -83,12 +85,15 @@ class Comparison(Shown):
 
 
 def compare(*fits: Record) -> Comparison:
-    """Compare fits of the same network by log-likelihood, AIC and BIC.
+    """Compare fits of the same network by log-likelihood, AIC and BIC. They may come in one list or dict.
 
     Each model that is nested in its neighbour also gets a likelihood-ratio test. Fits whose likelihoods are not
     on one scale are refused: other networks, other constraints, or a pseudo-likelihood.
     """
-    if len(fits) == 1 and isinstance(fits[0], list | tuple):
+    names: list[str] = []
+    if len(fits) == 1 and isinstance(fits[0], Mapping):
+        names, fits = [*map(str, fits[0])], (*fits[0].values(),)
+    elif len(fits) == 1 and isinstance(fits[0], list | tuple):
         fits = tuple(fits[0])
     if not fits or not all(isinstance(fit, Record) for fit in fits):
         raise DataError("compare takes fitted models, as in compare(fit1, fit2).")
@@ -101,7 +106,7 @@ def compare(*fits: Record) -> Comparison:
     frame.insert(5, "delta_aic", frame["aic"] - frame["aic"].min())
     tests = [(np.nan,) * 3, *(_ratio_test(*pair) for pair in pairwise(fits))]
     frame[["lr", "lr_df", "p"]] = tests
-    return Comparison(fits, frame)
+    return Comparison(fits, frame, names)
 
 
 def _obstacle(first: Record, fit: Record) -> str:
