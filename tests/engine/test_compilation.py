@@ -28,6 +28,17 @@ def test_only_the_first_process_compiles_and_it_says_so_once(tmp_path):
     assert "compiling" not in run(f"tw.ergm(net, {formula!r}, seed=1)", **cache).stderr
 
 
+def test_the_notice_says_so_if_no_cache_can_be_written(tmp_path):
+    (tmp_path / "file").touch()
+    nowhere = {
+        "NUMBA_CACHE_DIR": str(tmp_path / "file" / "below"),
+        "NUMBA_CACHE_LOCATOR_CLASSES": "UserProvidedCacheLocator",
+    }
+    notice = run("from tiewise.model.space import _listed; _listed.address", **nowhere).stderr
+    assert "will in every run" in notice
+    assert "start at once" not in notice
+
+
 def test_the_engine_gives_the_same_draws_as_plain_python_which_checks_bounds():
     code = """
 for constraints in (None, 'edges', 'degrees', 'idegreedist'):

@@ -1,3 +1,4 @@
+import inspect
 import os
 import subprocess
 import sys
@@ -10,6 +11,7 @@ import pytest
 import tiewise as tw
 from tiewise.data import storage
 from tiewise.estimators import mcmle
+from tiewise.families import resuming
 from tiewise.sampling import checkpoint
 from tiewise.sampling.runner import Runner
 
@@ -151,6 +153,10 @@ def test_the_checkpoint_of_another_fit_is_refused_and_left(change, cause, path):
     with pytest.raises(tw.DataError, match=f"checkpoint of another fit: .*{cause}"):
         call.pop("family", tw.ergm)(**call)
     assert path.read_bytes() == before
+
+
+def test_every_resumable_function_takes_a_checkpoint():
+    assert all("checkpoint" in inspect.signature(family).parameters for family in resuming._families.values())
 
 
 def test_a_refused_call_does_not_claim_the_file(path):
