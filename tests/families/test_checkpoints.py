@@ -11,6 +11,7 @@ import pytest
 import tiewise as tw
 from tiewise.data import storage
 from tiewise.estimators import mcmle
+from tiewise.estimators.likelihood import NetworkLikelihood
 from tiewise.families import resuming
 from tiewise.sampling import checkpoint
 from tiewise.sampling.runner import Runner
@@ -77,21 +78,29 @@ def test_a_checkpoint_changes_no_number_and_then_holds_the_fit(path, monkeypatch
 def test_the_estimate_and_the_finished_points_of_the_path_are_not_drawn_again(path, monkeypatch):
     plain = tw.ergm(samplike, FORMULA, **QUICK)
     interrupted("point 3", tw.ergm, samplike, FORMULA, checkpoint=path, **QUICK)
-    held, new, stage = len(tw.load(path).stages), [], checkpoint.Keeper.stage
+    held, aims, aim = len(tw.load(path).stages), [], NetworkLikelihood.aim
     monkeypatch.setattr(mcmle, "estimate", None)
-
-    def watched(keeper, work, given):
-        return stage(keeper, lambda: new.append(given) or work(), given)
-
-    monkeypatch.setattr(checkpoint.Keeper, "stage", watched)
+    monkeypatch.setattr(NetworkLikelihood, "aim", lambda *args: aims.append(args) or aim(*args))
     fit = tw.resume()
     assert fit.coef.equals(plain.coef)
     assert fit.loglik == pytest.approx(
         plain.loglik, abs=4 * np.hypot(fit.estimate.loglik_se, plain.estimate.loglik_se)
     )
-    assert held > 4
-    assert new
-    assert not any(is_trial for *_, is_trial in new)
+    # Every point has its trial in the file, so at most the later ones are visited, once each.
+    assert 0 < len(aims) <= held - 3
+
+
+def test_a_stage_is_not_taken_for_one_that_surrounds_it(path):
+    def inner(runner):
+        return runner.stage(lambda: "inner", "the same")
+
+    def outer(runner):
+        return runner.stage(lambda: [inner(runner), "outer"], "the same")
+
+    kept = checkpoint.Checkpoint("ergm", {}, 1)
+    for work, expected in [(inner, "inner"), (outer, ["inner", "outer"])]:
+        with checkpoint.Keeper(kept, path).keeping(), Runner() as runner:
+            assert work(runner) == expected
 
 
 def test_more_precision_goes_on_from_a_finished_fit(path):

@@ -83,7 +83,8 @@ class Keeper:
         self.catch_up()
 
     def stage(self, work: Callable[[], R], given: Any) -> R:
-        key = storage.digest(given)
+        # Stages in different functions may be given the same, as when one lies inside another.
+        key = storage.digest([work.__module__, work.__qualname__, given])
         if key in self._earlier:
             return self._earlier.pop(key)
         result = work()
