@@ -65,6 +65,7 @@ def test_even_degrees_put_the_variance_at_zero():
     assert fit.coef["variance.sociality"] == 0
     assert fit.coef["edges"] == pytest.approx(np.log(4 / 35), abs=0.04)
     assert "is 0" in fit.estimate.notes[-1]
+    assert fit.diagnostics(200, gof=False, seed=1).converged
 
 
 @pytest.mark.parametrize(

@@ -126,9 +126,22 @@ def test_degrees_with_a_unit_of_degree_zero(net, tmp_path):
         lonely.subnetwork(lonely.ids.drop(7)), formula, neighborhood="block", fix_x=True, errors="hessian"
     )
     assert fit.coef.iloc[0] == pytest.approx(without.coef.iloc[0], abs=1e-7)
-    assert all(7 not in drawn.ties for drawn in fit.simulate(5, seed=1))
+    assert np.mean([(drawn.ties == 7).sum() for drawn in fit.simulate(40, seed=1)]) < 2 * net.n_edges / 200
     fit.save(tmp_path / "degrees.tiewise")
     pd.testing.assert_frame_equal(tw.load(tmp_path / "degrees.tiewise").unit_effects, fit.unit_effects)
+
+
+def test_draws_under_degrees_are_as_uneven_as_the_data():
+    formula, options = (
+        "attribute_y + edges('local') + degrees",
+        {"x": None, "neighborhood": "block", "seed": 1},
+    )
+    effects = np.random.default_rng(1).normal(-2.4, 0.3, 600)
+    drawn = tw.simulate_iglm(blocks(600, 20), formula, [0, 3], unit_effects=effects, **options)[0]
+    fit = tw.iglm(drawn, formula, nsim=20, **options)
+    observed, *simulated = (np.bincount(net.ties.ravel()).var() for net in [drawn, *fit.simulate(20, seed=1)])
+    assert np.mean(simulated) == pytest.approx(observed, rel=0.1)
+    assert abs(fit.corrected.iloc[1] - 3) < 3 * fit.se.iloc[1]
 
 
 def test_unit_effects_reproduce_degrees_with_a_hub(net):
@@ -261,7 +274,7 @@ def test_directed_degrees_among_local_ties():
     fit = tw.iglm(drawn, formula, nsim=20, **options)
     assert (abs(fit.corrected - truth) < 3.5 * fit.se).all()
     assert [*fit.unit_effects] == ["out", "in"]
-    assert "centred on the estimates less" in " ".join(fit.estimate.notes)
+    assert "Corrected" in fit.summary()
     assert fit.predict()["p"].sum() == pytest.approx(drawn.n_edges)
 
 

@@ -86,7 +86,7 @@ def frailty_ergm(
 
         found = frailty.estimate(draws, start, observed, count, nsim, max_iterations, runner)
     notes = [
-        f"{name} is 0: the degrees are no more uneven than the other terms make them, so tw.ergm will do."
+        f"{name} is 0: the degrees are no more uneven than the other terms make them, so these effects can go."
         for name, value in zip(model.names[-count:], found.theta[-count:], strict=True)
         if value == 0
     ]

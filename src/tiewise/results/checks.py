@@ -19,8 +19,8 @@ Failure = Literal["", "no support", "degeneracy", "poor mixing", "off target", "
 MOST_RHAT, LEAST_ESS = 1.05, 100
 # Tests here are repeated with every fit, so a false alarm should be rare.
 ALARM = 0.001
-# In standard deviations: a simulated mean this near the data is as good as on it, and this far is another regime.
-NEGLIGIBLE, ANOTHER_REGIME = 0.1, 4.0
+# In standard deviations: a simulated mean this far from the data is another regime.
+ANOTHER_REGIME = 4.0
 FEW_TIES = 5
 
 
@@ -110,7 +110,7 @@ def moments(fit: Record, frame: pd.DataFrame, test: tuple[float, int, float]) ->
         )
     if p >= ALARM:
         return Check(name, "", f"Simulated statistics centre on the observed ones ({result}).")
-    if ratios.max() < NEGLIGIBLE:
+    if ratios.max() < fit.process.negligible_gap:
         gap = f"at most {ratios.max():.2f} standard deviations from the observed ones"
         return Check(name, "", f"Simulated means are {gap}: detectable ({result}), but too little to matter.")
     remedy = "Go on from this estimate with init=fit.coef and a smaller precision=."

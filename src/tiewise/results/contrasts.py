@@ -38,6 +38,7 @@ class Contrast(Shown):
 
 
 def _place(fit: Record, name: str) -> int:
+    fit.process.require("conditionals")
     places = {fit.coef.index[k]: int(k) for k in effect_places(fit) if fit.free[k]}
     if name not in places:
         raise DataError(

@@ -1,6 +1,7 @@
 """The process and the fit of a frailty ERGM."""
 
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Any, Self
 
 import numpy as np
@@ -16,8 +17,10 @@ from tiewise.model.model import Model
 from tiewise.model.pairs import Pairs
 from tiewise.results.fit import Fit
 from tiewise.results.process import Process
+from tiewise.results.traces import Trace
 from tiewise.sampling.frailty import FrailtyDraws
 from tiewise.sampling.runner import Runner
+from tiewise.sampling.sample import Sample
 from tiewise.terms.degrees import of_degree
 from tiewise.terms.ends import BOTH, HEAD, TAIL
 from tiewise.terms.statistics import Curve, Statistics
@@ -55,6 +58,13 @@ class Frailty(Process):
     ) -> FrailtyDraws:
         sides = [SIDES[kind] for kind in self.kinds]
         return FrailtyDraws(self.model, sides, theta, seed, runner, interval, burnin, n_chains)
+
+    def trace(self, theta: Floats, size: int, seed: np.random.SeedSequence, runner: Runner) -> Trace:
+        """A variance that stopped at 0 leaves its statistic unmatched, so that one is left out."""
+        whole = super().trace(theta, size, seed, runner)
+        matched = (theta > 0) | (np.arange(len(theta)) < len(self.plain.names))
+        free, given = (Sample(part.draws[..., matched]) for part in (whole.free, whole.given))
+        return Trace([*compress(whole.names, matched)], free, given)
 
 
 def _unevenness(net: Network, kind: str) -> Statistics:

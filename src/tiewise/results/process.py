@@ -55,6 +55,8 @@ class Process:
     model: Model
     family: ClassVar[str]
     variables: ClassVar[str] = "Dyads"
+    # In standard deviations: simulated means this near the data's statistics are as good as on them.
+    negligible_gap: ClassVar[float] = 0.1
 
     def draws(
         self,

@@ -60,6 +60,7 @@ def _coefficients(fit: Record) -> list[Part]:
     frame = fit.to_frame()
     columns = {
         "Estimate": [*map(text.number, frame["coef"])],
+        "Corrected": [*map(text.number, fit.corrected)],
         "Std. Error": [*map(text.number, frame["se"])],
         "MC Error": [
             text.fixed(share, 1) + "%" * (share > 0) for share in 100 * frame["mc_se"] / frame["se"].values
@@ -68,6 +69,8 @@ def _coefficients(fit: Record) -> list[Part]:
         "Pr(>|z|)": [*map(text.p_value, frame["p"])],
         "": [f"{text.stars(p):<3}" for p in frame["p"]],
     }
+    if fit.corrected.equals(fit.coef):
+        del columns["Corrected"]
     if not np.any(fit.estimate.mc_variance):
         del columns["MC Error"]
     legend = "p below: 0.001 ***, 0.01 **, 0.05 *, 0.1 ." if (frame["p"] < 0.1).any() else ""

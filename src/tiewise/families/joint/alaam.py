@@ -28,7 +28,7 @@ from tiewise.model.model import Coefficients
 from tiewise.options import check_between
 from tiewise.results.joint.fit import JointFit
 from tiewise.results.joint.process import Joint
-from tiewise.results.process import Ability
+from tiewise.results.process import Ability, Process
 from tiewise.sampling.joint.chains import JointDraws
 from tiewise.sampling.joint.updates import Law
 from tiewise.sampling.runner import Runner, Seed, seed_of, seed_sequence
@@ -44,6 +44,8 @@ class Alaam(Joint):
     r: float | None = None
     centre: Floats | None = None
     family = "ALAAM"
+    variables = "Outcomes"
+    negligible_gap = Process.negligible_gap
 
     def law(self, theta: Floats) -> Law:
         if self.r is None or self.centre is None:
@@ -53,6 +55,11 @@ class Alaam(Joint):
         return Law(np.array(theta, float), taper, np.array(self.centre))
 
     def obstacle(self, ability: Ability) -> str:
+        if ability == "conditionals":
+            return (
+                "An ALAAM holds the ties fixed, so its terms have no effect on a tie's probability. Use odds_ratios() "
+                "or spillover() for effects on the outcome, and predict() for its conditional means."
+            )
         return "" if ability == "compare" else super().obstacle(ability)
 
     def tapering(self) -> pd.DataFrame:
@@ -114,7 +121,7 @@ def alaam(
     type_x: Any = "binomial" if is_binary else "normal"
     population = Population.read(net, x, y, type_x, neighborhood=neighborhood, fix_x=True, fix_z=True)
     model = JointModel.of(population, formula)
-    process = Alaam(model) if r is None or model.independent else Alaam(model, None, r, model.observed)
+    process = Alaam(model) if r is None or model.independent else Alaam(model, r=r, centre=model.observed)
     given = given_start(model, init)
     with Runner(n_jobs, progress) as runner:
         start = pseudolikelihood.estimate(model, runner)

@@ -10,6 +10,7 @@ from tiewise.data.messages import check_choice
 from tiewise.data.paths import FilePath
 from tiewise.estimators.estimate import Estimate
 from tiewise.estimators.joint import pseudolikelihood, uncertainty
+from tiewise.estimators.joint.shrinking import shrunk_effects
 from tiewise.families.joint import notes
 from tiewise.families.options import given_start
 from tiewise.families.resuming import resumable
@@ -108,8 +109,9 @@ def iglm(
     with Runner(n_jobs, progress) as runner:
         found = pseudolikelihood.estimate(model, runner, start, max_iterations)
         estimate, bias = _with_errors(found, errors, nsim, root, runner)
+        shrunk = None if bias is None else shrunk_effects(found, found.coef - bias)
     return JointFit(
-        process=Joint(model, found.effects),
+        process=Joint(model, found.effects, bias, shrunk),
         estimate=estimate,
         method="exact MLE" if model.independent else "maximum pseudo-likelihood",
         likelihood="true" if model.independent else "pseudo",
@@ -117,7 +119,6 @@ def iglm(
         n_bic=model.n_random,
         seed=seed_of(root),
         settings={"errors": errors, "nsim": nsim},
-        shift=bias,
     )
 
 
@@ -148,7 +149,7 @@ def _with_errors(
     check_count(2 * len(model.terms), nsim=nsim)
     spread: uncertainty.Spread = getattr(uncertainty, errors)(found, simulate, nsim)
     label = f"{'Godambe' if errors == 'godambe' else errors}, from {nsim} simulated populations"
-    told += notes.from_simulations(model, coef, spread)
+    told += notes.from_simulations(model, spread)
     # Draws that have collapsed elsewhere hardly vary, which would pass for great precision.
     drifted = spread.drifts(model.observed).max() > notes.MOST_DRIFT
     return replace(plain, cov=spread.cov + drifted * found.cov, errors=label, notes=told), spread.bias

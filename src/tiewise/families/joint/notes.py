@@ -50,8 +50,7 @@ def decided_units(data: Regression) -> Iterator[str]:
             if which.any():
                 yield (
                     f"Units with {state} among the ties left to explain have an effect of {effect}: "
-                    f"{listing(net.ids[which])}. Their ties say nothing about the coefficients, and stay as they "
-                    "are in simulate() and gof()."
+                    f"{listing(net.ids[which])}. Their ties say nothing about the coefficients."
                 )
 
 
@@ -92,12 +91,9 @@ def check_normalisable(model: JointModel, coef: Floats, simulating: bool) -> lis
     return []
 
 
-def from_simulations(model: JointModel, coef: Floats, spread: uncertainty.Spread) -> Iterator[str]:
+def from_simulations(model: JointModel, spread: uncertainty.Spread) -> Iterator[str]:
     if spread.bias is not None:
-        corrected = listing(
-            f"{name} {value:.4g}" for name, value in zip(model.names, coef - spread.bias, strict=True)
-        )
-        yield f"Intervals and tests are centred on the estimates less their bootstrap bias: {corrected}."
+        yield "Intervals, tests and simulations use the corrected estimates, which are without the bootstrap's bias."
     means, spreads = spread.statistics.mean(axis=0), spread.statistics.std(axis=0)
     drifts = spread.drifts(model.observed)
     if drifts.max() > MOST_DRIFT:

@@ -1,14 +1,12 @@
 """The result of fitting a joint model: a fit that also knows of outcomes and of units' effects."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from numbers import Real
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
-from tiewise.arrays import Floats
 from tiewise.data.messages import check_choice
 from tiewise.data.storage import saved_as
 from tiewise.errors import DataError, NotApplicableError
@@ -30,23 +28,21 @@ Target = Literal["x", "y", "z"]
 
 
 @saved_as("joint fit")
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class JointFit(Fit):
     """A fitted joint model. ``interval`` and ``burnin`` count sweeps, each of which draws every variable once."""
 
     process: Joint
-    shift: Floats | None = None
     _has_conditionals = True
 
     @property
     def bias(self) -> pd.Series:
         """The mean of the bootstrap's refits minus the estimate, or NaN."""
-        return self._for_free(np.nan if self.shift is None else self.shift, "bias")
+        return self._for_free(np.nan if self.process.bias is None else self.process.bias, "bias")
 
     @property
     def corrected(self) -> pd.Series:
-        """The estimates less any bootstrap bias. Intervals and tests are centred on these."""
-        return self.coef - (0 if self.shift is None else self.shift)
+        """The estimates less any bootstrap bias. Intervals and tests are centred on these, and draws made at them."""
+        return self.coef - self.bias.fillna(0).to_numpy()
 
     @property
     def unit_effects(self) -> pd.DataFrame:
@@ -126,10 +122,11 @@ class JointFit(Fit):
             )
         if target != "z" and (dyads is not None or node is not None):
             raise DataError(f"dyads= and node= choose ties, so leave them out to predict {target}.")
+        source = self, self.process, self.estimate.theta
         wanted: Predictions = (
-            OfTies(self, predictions.chosen_dyads(self.network, dyads, node))
+            OfTies(*source, predictions.chosen_dyads(self.network, dyads, node))
             if target == "z"
-            else OfUnits(self, "xy".index(target))
+            else OfUnits(*source, "xy".index(target))
         )
         return self._predicted(wanted, conditional, level, nsim, seed, n_jobs, progress)
 
@@ -191,7 +188,6 @@ class JointFit(Fit):
             raise DataError("units= takes one or more node ids. For a mask, give net.ids[mask].")
         chosen = np.isin(np.arange(self.network.n_nodes), self.network.positions(ids))
         with Runner(n_jobs, progress) as runner:
-            # The units' effects, which matter only if ties respond, go with the uncorrected estimate.
-            theta = self.corrected.to_numpy() if hold_ties else self.estimate.theta
-            worlds = Intervention(self.process, chosen, value, baseline, hold_ties)
+            worlds = Intervention(self.process.corrected, chosen, value, baseline, hold_ties)
+            theta = self.corrected.to_numpy()
             return worlds.table(theta, self.estimate.cov, nsim, level, seed_sequence(seed), runner)

@@ -1,7 +1,8 @@
 """The means of a joint model's ties or attributes: given all else, or over simulated populations."""
 
 import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ from scipy.special import expit, ndtri
 from tiewise.arrays import Floats, Ints
 from tiewise.errors import NotApplicableError
 from tiewise.estimators.joint.point import conditional_mean
+from tiewise.model.pairs import Pairs
 from tiewise.options import check_between
 from tiewise.results.joint.process import Joint
 from tiewise.results.record import Record
@@ -20,14 +22,14 @@ from tiewise.sampling.joint.configuration import Configuration
 @dataclass(frozen=True)
 class Predictions:
     fit: Record
+    process: Joint
+    coef: Floats
 
-    @property
-    def process(self) -> Joint:
-        assert isinstance(self.fit.process, Joint)
-        return self.fit.process
+    def _predictors(self, state: Configuration) -> Floats:
+        raise NotImplementedError
 
-    def _predictors(self, state: Configuration) -> tuple[Floats, Floats]:
-        """The slopes in the coefficients, and the linear predictors."""
+    def _rows(self, state: Configuration) -> Floats:
+        """The predictors' slopes in the coefficients."""
         raise NotImplementedError
 
     def _mean(self, eta: Floats) -> Floats:
@@ -38,11 +40,13 @@ class Predictions:
 
     def conditional(self, level: float | None) -> pd.DataFrame:
         """An interval is found on the linear predictor, and centred as those of the coefficients are."""
-        rows, eta = self._predictors(Configuration(self.process.model))
+        state = Configuration(self.process.model)
+        eta = self._predictors(state)
         frame = self._frame(self._mean(eta))
         if level is None:
             return frame
         check_between(0, 1, level=level)
+        rows = self._rows(state)
         error = np.sqrt(((rows @ self.fit.estimate.cov) * rows).sum(axis=1))
         centre = eta + rows @ (self.fit.corrected - self.fit.coef).to_numpy()
         low, high, lower, upper = (
@@ -53,11 +57,12 @@ class Predictions:
         return frame.assign(se=(high - low) / 2e-4, lower=lower, upper=upper)
 
     def marginal(self, draws: JointDraws, nsim: int) -> pd.DataFrame:
+        drawn_from = replace(self, process=self.process.corrected, coef=self.fit.corrected.to_numpy())
         # Each chain has its own sum, so that the order of threads does not matter.
         sums, lock = [np.zeros(1) for _ in draws.chains], threading.Lock()
 
         def add(chain: Chain) -> None:
-            own = self._mean(self._predictors(chain)[1])
+            own = self._mean(drawn_from._predictors(chain))
             with lock:
                 sums[chain.number] = sums[chain.number] + own
 
@@ -69,13 +74,16 @@ class Predictions:
 class OfUnits(Predictions):
     variable: int
 
-    def _predictors(self, state: Configuration) -> tuple[Floats, Floats]:
-        rows, law = state.unit_rows(self.variable), self.process.law(self.fit.estimate.theta)
+    def _rows(self, state: Configuration) -> Floats:
+        return state.unit_rows(self.variable)
+
+    def _predictors(self, state: Configuration) -> Floats:
+        rows, law = self._rows(state), self.process.law(self.coef)
         eta = rows @ law.coef
         if len(law.taper):
             gaps = 2 * (state.statistics - law.centre) + (1 - 2 * state.values[self.variable, :, None]) * rows
             eta -= rows * gaps @ law.taper
-        return rows, eta
+        return eta
 
     def _mean(self, eta: Floats) -> Floats:
         return conditional_mean(self.process.model.population.variables[self.variable], eta)
@@ -98,17 +106,35 @@ class OfTies(Predictions):
             )
         return super().conditional(level)
 
-    def _predictors(self, state: Configuration) -> tuple[Floats, Floats]:
-        model, effects, net = self.process.model, self.process.effects, self.fit.network
-        dyads = self.dyads if net.directed else np.sort(self.dyads, axis=1)
-        rows = state.pair_rows(dyads)
-        eta = rows @ self.fit.estimate.theta + model.offsets_of(dyads)
+    @cached_property
+    def _oriented(self) -> Ints:
+        return self.dyads if self.fit.network.directed else np.sort(self.dyads, axis=1)
+
+    @cached_property
+    def _fixed_parts(self) -> tuple[Floats, Ints, Pairs]:
+        """What no draw changes: the offsets with the units' effects, which dyads are near, and the pairs."""
+        model, effects, net, dyads = (
+            self.process.model,
+            self.process.effects,
+            self.fit.network,
+            self._oriented,
+        )
+        pairs, offsets = model.pairs(dyads), model.offsets_of(dyads)
         if effects is not None:
-            eta += model.pairs(dyads).of(effects.ravel())
+            offsets += pairs.of(effects.ravel())
         if model.population.fix_z_alocal:
             observed = np.where(np.isin(net.keys(dyads), net.keys(net.ties)), np.inf, -np.inf)
-            eta = np.where(model.population.overlaps(dyads), eta, observed)
-        return rows, eta
+            offsets = np.where(model.population.overlaps(dyads), offsets, observed)
+        return offsets, np.flatnonzero(model.place_among_near(dyads)[1]), pairs
+
+    def _rows(self, state: Configuration) -> Floats:
+        return state.pair_rows(self._oriented)
+
+    def _predictors(self, state: Configuration) -> Floats:
+        offsets, near, pairs = self._fixed_parts
+        eta = pairs.of((state.model.far_rows(state.values) @ self.coef).ravel())
+        eta[near] = state.pair_rows(self._oriented[near]) @ self.coef
+        return eta + offsets
 
     def _mean(self, eta: Floats) -> Floats:
         return np.asarray(expit(eta))

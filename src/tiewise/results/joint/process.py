@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -36,12 +36,32 @@ INTERCEPTS = ("attribute_x", "attribute_y", "edges")
 @saved_as("joint process")
 @dataclass(frozen=True)
 class Joint(Process):
-    """``effects`` are those of ``degrees``, by (side, unit)."""
+    """A joint model, with what a fit found beside its coefficients.
+
+    Attributes
+    ----------
+    effects
+        Those of ``degrees``, by (side, unit).
+    bias, shrunk
+        From a bootstrap. Draws are then made at the coefficients less their bias and at the shrunk effects, since
+        those at the estimate itself would have more uneven degrees than the data.
+    """
 
     model: JointModel
     effects: Floats | None = None
+    bias: Floats | None = None
+    shrunk: Floats | None = None
     family = "Joint model"
     variables = "The random variables"
+    # A pseudo-likelihood estimate does not match the statistics, even where the model is right.
+    negligible_gap = 1.5
+
+    @property
+    def corrected(self) -> Self:
+        """The process to draw from at coefficients that are without bias."""
+        return replace(
+            self, effects=self.effects if self.shrunk is None else self.shrunk, bias=None, shrunk=None
+        )
 
     def law(self, theta: Floats) -> Law:
         return Law(np.array(theta, float), NO_TAPER, NO_TAPER)
@@ -54,6 +74,8 @@ class Joint(Process):
         interval: int | None,
         burnin: int | None,
     ) -> JointDraws:
+        if self.bias is not None:
+            return self.corrected.draws(theta - self.bias, seed, runner, interval, burnin)
         if reason := why_not_normalisable(self.model, theta):
             coef = pd.Series(theta, self.model.names)
             raise DegeneracyError(

@@ -1,6 +1,6 @@
 """A network with a predictor, an outcome and neighbourhoods, and which of them are random."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal, Self
 
@@ -160,4 +160,8 @@ class Population:
         return (self.net if self.fix_z else self.net.with_ties(ties)).with_attributes(**columns)
 
     def values_of(self, net: Network) -> Floats:
-        return replace(self, net=net).values
+        """Those of a draw, which need no checking."""
+        values = self.values.copy()
+        for v in self.random:
+            values[v] = net.attribute(str(self.variables[v].column)).to_numpy(float) / self.variables[v].scale
+        return values
