@@ -3,6 +3,7 @@
 import pickle
 import threading
 
+import cloudpickle
 import joblib
 import numpy as np
 import pandas as pd
@@ -15,6 +16,7 @@ from tiewise.model.evaluator import Evaluator
 from tiewise.model.model import Model
 from tiewise.sampling import cluster, runner
 from tiewise.sampling.runner import Runner
+from tiewise.terms.base import vocabularies
 
 load = tw.datasets.load
 QUICK = {"seed": 1, "precision": 0.2}
@@ -159,6 +161,24 @@ def test_a_program_travels_without_its_addresses():
     stale = steps.copy()
     stale[ADDRESS::STEP] = 1
     assert np.array_equal(rebuild(pickle.loads(pickle.dumps(kernels)), stale, *rest).steps, steps)
+
+
+@pytest.mark.parametrize("family", [tw.ergm, tw.lolog])
+def test_every_built_in_term_is_pickled_by_name(family):
+    (term,) = family(load("flomarriage"), "edges").process.model.formula
+    classes = [
+        each for known in (term.found_in, *vocabularies()) for each in known.values() if each.is_built_in()
+    ]
+    assert pickle.loads(pickle.dumps(classes)) == classes
+
+
+def test_a_users_term_is_the_same_after_a_round_trip():
+    @tw.define_term(name="weighted_ends")
+    def weighted(net, i, j, x, power=1.0):
+        return (x[i] + x[j]) ** power
+
+    assert cloudpickle.loads(cloudpickle.dumps(weighted)) is weighted is tw.terms.weighted_ends
+    assert weighted.usage() == "weighted_ends(x, power=1)"
 
 
 def test_a_task_with_a_lock_stays_here(parcels):

@@ -1,8 +1,11 @@
 """Terms that users define by one Python function."""
 
+import copyreg
+import dataclasses
 import dis
 import inspect
 import math
+import pkgutil
 import re
 import types
 from collections.abc import Callable, Iterator, Sequence
@@ -37,6 +40,8 @@ _KINDS = {"undirected": UNDIRECTED, "directed": DIRECTED, "two-mode": BIPARTITE}
 # How many of the network's ties a term is tried on before each use.
 TRIAL_TIES = 3000
 _trying = ContextVar("trying", default=True)
+# A user's term is pickled with its fields, and a required one is known by this very object.
+copyreg.pickle(type(dataclasses.MISSING), lambda _: (pkgutil.resolve_name, ("dataclasses:MISSING",)))
 
 
 @contextmanager

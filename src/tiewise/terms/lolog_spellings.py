@@ -59,7 +59,15 @@ def _with_fixed_shape(definition: type[Term]) -> type[Term]:
             return _with_decay(call)
 
     _Fixed.name, _Fixed.__doc__ = definition.name, definition.__doc__
+    _Fixed.__qualname__ = f"_Fixed_{definition.name}"
     return _Fixed
+
+
+def __getattr__(name: str) -> type[Term]:
+    """Lets those classes be pickled by name."""
+    if not name.startswith("_Fixed_"):
+        raise AttributeError(name)
+    return _with_fixed_shape(TERMS[name.removeprefix("_Fixed_")])  # type: ignore[arg-type]
 
 
 def with_fixed_shape(term: Term) -> Term:
