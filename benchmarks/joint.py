@@ -1,8 +1,9 @@
 """CPU seconds and memory of joint fits, standard errors included, beside R's iglm if Rscript finds it.
 
-Each tool runs at its defaults: 200 simulated populations here, and 100 in iglm.
+Each tool runs at its defaults: 200 simulated populations here, and 100 in iglm. A run of iglm is
+stopped at the limit, which then gives a lower bound on its time.
 
-    python benchmarks/joint.py [--rscript PATH] [SIZE ...]
+    python benchmarks/joint.py [--rscript PATH] [--limit SECONDS] [SIZE ...]
 """
 
 import argparse
@@ -11,6 +12,7 @@ import shutil
 import subprocess
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -27,6 +29,7 @@ PEER = """
 suppressMessages(library(iglm)); set.seed(1)
 nodes <- read.csv("nodes.csv"); ties <- as.matrix(read.csv("edges.csv")) + 1; n <- nrow(nodes)
 z <- matrix(0, n, n); z[ties] <- 1; z <- z + t(z); blocks <- outer(nodes$block, nodes$block, "==") * 1
+cat(sum(proc.time()[1:2]), "\\n"); flush(stdout())
 spent <- system.time({{
   data <- iglm.data(x_attribute = nodes$x, y_attribute = nodes$y, z_network = z, neighborhood = blocks,
                     directed = FALSE, type_x = "binomial", type_y = "binomial")
@@ -52,21 +55,32 @@ def ours(net, formula):
     return time.process_time() - start, fit.coef.to_numpy()
 
 
-def peer(rscript, net, formula):
+def peer(rscript, net, formula, limit, seconds, coef):
+    """How iglm does beside our ``seconds`` and ``coef``, in words."""
     with tempfile.TemporaryDirectory() as folder:
         net.nodes.to_csv(Path(folder, "nodes.csv"), index=False)
         net.edges.to_csv(Path(folder, "edges.csv"), index=False)
         Path(folder, "fit.R").write_text(PEER.format(formula=formula))
-        run = subprocess.run([rscript, "fit.R"], cwd=folder, capture_output=True, text=True, check=False)
+        limited = partial(resource.setrlimit, resource.RLIMIT_CPU, (limit, limit))
+        before = resource.getrusage(resource.RUSAGE_CHILDREN)
+        run = subprocess.run(
+            [rscript, "fit.R"], cwd=folder, capture_output=True, text=True, check=False, preexec_fn=limited
+        )
+        used = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - sum(before[:2])
+    if run.returncode and used > 0.99 * limit:
+        theirs = used - float(run.stdout.split()[0])
+        return f"iglm stopped after {theirs:.0f} s, over {theirs / seconds:.1f} times as long"
     if run.returncode:
         return f"iglm was not run: {run.stderr.strip()[-200:]}"
-    seconds, *coef = map(float, run.stdout.splitlines()[-1].split())
-    return seconds, np.array(coef)
+    theirs, *found = map(float, run.stdout.splitlines()[-1].split())
+    gap = np.abs(found - coef).max()
+    return f"iglm {theirs:.1f} s, {theirs / seconds:.1f} times as long, estimates within {gap:.0e}"
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("sizes", type=int, nargs="*", default=[500])
+    parser.add_argument("sizes", type=int, nargs="*", default=[500, 2000])
+    parser.add_argument("--limit", type=int, default=60, help="CPU seconds for one run of iglm")
     parser.add_argument("--models", nargs="+", choices=FORMULAS, default=[*FORMULAS])
     parser.add_argument("--rscript", default=shutil.which("Rscript"))
     options = parser.parse_args()
@@ -77,10 +91,8 @@ def main():
             seconds, coef = ours(net, FORMULAS[name])
             peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
             line = f"{n:>6} units, {name:<7}: tiewise {seconds:.2f} s, peak {peak:.0f} MB; "
-            found = peer(options.rscript, net, FORMULAS[name]) if options.rscript else "no Rscript"
-            if not isinstance(found, str):
-                gap = np.abs(found[1] - coef).max()
-                found = f"iglm {found[0]:.1f} s, {found[0] / seconds:.1f} times as long, estimates within {gap:.0e}"
+            given = net, FORMULAS[name], options.limit, seconds, coef
+            found = peer(options.rscript, *given) if options.rscript else "no Rscript"
             print(line + found, flush=True)
 
 

@@ -29,7 +29,7 @@ def test_matches_the_exact_estimate(net, r, tmp_path):
     penalty = 0 if r is None else gaps[:, 2] ** 2 / (r**2 * observed[2])
     exact = minimize(lambda coef: logsumexp(gaps @ coef - penalty), np.zeros(3)).x
     se = np.sqrt(np.diag(np.linalg.inv(np.cov(gaps.T, aweights=softmax(gaps @ exact - penalty), ddof=0))))
-    fit = tw.alaam(net, FORMULA, r=r, seed=1)
+    fit = tw.alaam(net, FORMULA, r=r, errors="information", seed=1)
     assert (abs(fit.coef - exact) < 0.12 * se).all()
     np.testing.assert_allclose(fit.se, se, rtol=0.12)
     assert len(fit.tapering) == (r is not None)
@@ -48,6 +48,16 @@ def test_diagnostics_and_fit(net):
     found = tw.alaam(net, FORMULA, precision=0.05, seed=1).diagnostics(seed=1)
     assert found.converged
     assert [*found.gof.tallies] == ["y", "model"]
+
+
+def test_default_errors_leave_out_the_tapers_part(net):
+    """The taper is weak enough that no floor on the variance applies."""
+    default, whole = (
+        tw.alaam(net, FORMULA, r=5, eval_loglik=False, seed=1, **given)
+        for given in ({}, {"errors": "information"})
+    )
+    taken = (whole.se**2 - default.se**2)["spillover_yy"]
+    assert taken == pytest.approx(2 * default.tapering["tau"].item(), rel=0.01)
 
 
 def test_comparison(net):

@@ -74,7 +74,8 @@ class Fitting:
     seed
         Makes a Monte Carlo fit repeatable.
     errors
-        The standard errors: godambe, bootstrap or hessian for an MPLE or iglm; information or delta if tapered.
+        The standard errors: godambe, bootstrap or hessian for an MPLE or iglm; untapered,
+        information or delta under a taper.
     eval_loglik
         Whether to estimate the log-likelihood, which AIC and BIC need.
     init

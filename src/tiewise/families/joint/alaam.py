@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 
 from tiewise.arrays import Floats
+from tiewise.data.messages import check_choice
 from tiewise.data.paths import FilePath
 from tiewise.data.storage import saved_as
 from tiewise.errors import ConvergenceError, DegeneracyError
-from tiewise.estimators import bridge, mcmle
+from tiewise.estimators import bridge, mcmle, tapering
 from tiewise.estimators.estimate import Estimate
 from tiewise.estimators.joint import pseudolikelihood
 from tiewise.estimators.joint.likelihood import OutcomeLikelihood
@@ -79,6 +80,7 @@ def alaam(
     *,
     neighborhood: Any = None,
     r: float | None = None,
+    errors: tapering.Errors = "untapered",
     eval_loglik: bool = True,
     bridges: int | None = None,
     bridge_samplesize: int | None = None,
@@ -102,6 +104,8 @@ def alaam(
     r
         Tapers the statistics that join outcomes, such as contagion. Each costs its squared gap from the observed
         value, over r squared times that value. 2 is usual, and a smaller one holds more tightly.
+    errors
+        Under a taper, as for :func:`tapered_ergm`.
     eval_loglik, bridges, bridge_samplesize, init, precision, max_iterations, checkpoint, seed, n_jobs, progress
         As for :func:`ergm`.
 
@@ -112,6 +116,7 @@ def alaam(
     >>> bool(fit.confint().loc["spillover_yy", "lower"] > 0)
     True
     """
+    check_choice("errors", errors, tapering.Errors)
     check_between(0, np.inf, r=1 if r is None else r)
     effort = checked_effort(
         precision, bridges=bridges, bridge_samplesize=bridge_samplesize, max_iterations=max_iterations
@@ -135,6 +140,7 @@ def alaam(
             )
             with _explained(process):
                 found = mcmle.estimate(problem, given, likelihood, controls, runner)
+            found = tapering.with_errors(found, process.law(found.theta).taper, errors)
             if eval_loglik:
                 found = _with_loglik(found, problem, likelihood, runner, bridges, bridge_samplesize)
     tapered = [f"Tapered with r = {r:g}: {', '.join(process.tapering().index)}."] if process.r else []
@@ -146,7 +152,7 @@ def alaam(
         n_obs=net.n_nodes,
         n_bic=net.n_nodes,
         seed=seed_of(root),
-        settings={"r": r, **effort},
+        settings={"r": r, "errors": errors, **effort},
     )
 
 
