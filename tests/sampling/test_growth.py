@@ -99,6 +99,8 @@ def test_networks_have_the_probabilities_of_the_definition(case, skips):
         ),
         (False, None, "edges + gwesp(0.3) + gwdsp(0.5) + isolates + edgecov('w')", [-3, 1.5, -0.1, 1, -1]),
         (False, None, "edges + preferentialAttachment(2) + sharedNbrs + nodecov('x')", [0.5, 1.2, 4, 0.5]),
+        (False, None, "edges + twoPath + triangles", [-3.9, 0.12, 1.5]),
+        (True, None, "edges + twoPath + ttriple", [-4.2, 0.12, 1]),
         (True, None, "edges + mutual + triangles + twoPath + gwdegree(0.2, 'in')", [-4, 2, 1.5, -0.2, -1.5]),
         (
             True,
@@ -156,6 +158,15 @@ def test_no_tie_passes_the_ceiling_of_any_term(formula, kind):
             assert (
                 evaluator.changes(evaluator.state(ties), np.column_stack([i, j])) @ signed <= bound + 1e-9
             ).all()
+
+
+def test_the_ceiling_of_shared_neighbours_follows_the_lesser_degree():
+    net = nodes(9, False)
+    ceiling = Ceilings(Evaluator(net, GrowthModel.bind(net, "sharedNbrs(2) + triangles").blocks))
+    table = ceiling.of_stepped(np.array([3.0, 0.5])).by_paths(6)
+    assert table[2, 5] == pytest.approx(3 * np.log(1 + 2 / 5 / 2) + 0.5 * 2)
+    assert (np.diff(table[:-1], axis=1) <= 0).all()
+    assert np.isinf(table[-1]).all()
 
 
 def test_a_term_without_a_bound_has_every_dyad_visited():

@@ -19,7 +19,6 @@ from tiewise.terms.statistics import joined
 # The regression has about this many rows, from up to this many orders.
 ROWS, MOST_ORDERS = 60_000, 20
 GAPS_PER_TIE = 10
-MOST_TIES_TO_RETRY = 10_000
 
 
 def baseline(model: Model, offset_coef: Floats, rng: np.random.Generator) -> tuple[Floats, dict[str, str]]:
@@ -51,7 +50,7 @@ def starts(
 ) -> list[list[Floats]]:
     """For each search in turn, a start and then points ever nearer to the baseline, in case its draws explode.
 
-    The starts are ``init``, the variational estimate and, where searches are cheap, the baseline. That estimate is
+    The starts are ``init``, the variational estimate and the baseline. That estimate is
     the logistic regression of the observed network on itself, as it grows in random orders.
     """
     grower, free = equations.grower, equations.free
@@ -73,7 +72,7 @@ def starts(
         firsts.insert(0, np.where(free & np.isfinite(init), init, start))
     gaps = [np.subtract(first, baseline, out=np.zeros(len(start)), where=free) for first in firsts]
     found = [[baseline + share * gap for share in (1, 0.7, 0.4, 0.1, 0)] for gap in gaps]
-    return found + [[baseline]] * (net.n_edges <= MOST_TIES_TO_RETRY)
+    return [*found, [baseline]]
 
 
 def _check_identified(equations: Equations, design: Design, rng: np.random.Generator) -> None:

@@ -4,10 +4,10 @@ In its turn a node meets the earlier ones at independent uniform times. Most mee
 never held. A tie of probability p is drawn in two stages: its dyad becomes a *candidate* with a probability q that
 the terms' ceiling keeps above p, and a candidate becomes a tie with probability p / q.
 
-Apart from two-paths, the ceiling on the odds is the entering node's *level* times the earlier node's *weight*. So
-a Poisson process finds the candidates, by picking nodes in proportion to their weights, and it simply goes on when a
-tie raises the level. A node that is picked, or that a new two-path reaches, joins the queue unless its time has
-passed. The times of those in the queue are alike in distribution, so the next to be met is any of them at random.
+The ceiling on the odds is the entering node's *level*, times the earlier node's *weight*, times a *boost* if
+two-paths join them. So a Poisson process finds the candidates, by picking nodes at that rate, and it simply goes on
+when a tie raises the level or a boost. A node that is picked joins the queue unless its time has passed. The times
+of those in the queue are alike in distribution, so the next to be met is any of them at random.
 """
 
 import math
@@ -21,14 +21,16 @@ from tiewise.engine.random import below, uniform
 
 # How far q stays above p. The score of a refused candidate has a variance that grows as they close in.
 MARGIN = 3.0
+# Raising the level means going through the boosted nodes again, so it then rises by at least this factor.
+LEAST_RISE = 1.3
 _LEAST_LOG = -300.0
 DONE, PAUSED, NO_ROOM, TOO_MANY_TIES, CEILING_BROKEN = range(5)
 # A tie has two *ways*: the entering node is its tail (0) or its head (1). Undirected one-mode ties have only the first.
-# The rows of `Scratch.marks`. All but PATHS and QUEUE hold the last turn, from 1, in which they were true of a node.
-PICKED, SEEN, REACHED, PATHS, QUEUE = 0, 2, 3, 4, 5
-N_MARKS = 6
-TURN, TIES, WORK, QUEUED, MEETS_ALL = range(5)
-N_COUNTS = 5
+# The rows of `Scratch.marks`. Those before PATHS hold the last turn, from 1, in which they were true of a node.
+PICKED, SEEN, REACHED, PATHS, QUEUE, BOOSTED = 0, 2, 3, 4, 5, 6
+N_MARKS = 7
+TURN, TIES, WORK, QUEUED, N_BOOSTED, MEETS_ALL = range(6)
+N_COUNTS = 6
 _HIGHEST, _PRESENT = 0, 2
 N_LEVELS = 4
 
@@ -46,7 +48,7 @@ class Rules(NamedTuple):
     by_degree: F64Table  # one row for each end and side
     by_node: F64Table
     cell_shares: F64s  # a cell's odds, over what `by_node` allows for them
-    boosts: F64s  # what each number of two-paths multiplies the odds by; the last holds for any more
+    boosts: F64Table  # by the number of two-paths and the lesser degree
     dilutions: F64Table
 
 
@@ -57,6 +59,7 @@ class Scratch(NamedTuple):
     marks: I32Table
     trees: F64Table  # for each way, the earlier nodes' weights, as the leaves of a binary tree of sums
     levels: F64s  # for each way, the highest level of this turn; then the present ones
+    boosts: F64s  # the highest that each node has had in this turn, if two-paths have reached it
     row: F64s
     score: F64s  # the gradient of the log-probability of both stages, with q held fixed
     information: F64Table  # the lower triangle of the sum of its steps' variances
@@ -107,11 +110,56 @@ def _pick(trees: F64Table, way: int, stream: U64s) -> Any:
 
 
 @inline
+def _weight(scratch: Scratch, node: int, way: int) -> Any:
+    return scratch.trees[way, scratch.trees.shape[1] // 2 + node]
+
+
+@inline
+def _boost(rules: Rules, graph: Any, node: int, other: int, paths: int) -> Any:
+    lesser, last = 0, rules.boosts.shape[1] - 1
+    if last:
+        lesser = min(degree(graph, node, OUT), degree(graph, other, OUT), last)
+    return rules.boosts[min(paths, len(rules.boosts) - 1), lesser]
+
+
+@inline
 def _enqueue(scratch: Scratch, node: int, time_left: float, stream: U64s) -> None:
     marks, counts = scratch.marks, scratch.counts
     if marks[SEEN, node] != counts[TURN]:
         marks[SEEN, node], marks[QUEUE, counts[QUEUED]] = counts[TURN], node
         counts[QUEUED] += uniform(stream) < time_left
+
+
+@inline
+def _try_pick(
+    scratch: Scratch, node: int, way: int, rate: float, wait: float, time_left: float, stream: U64s
+) -> Any:
+    """Run the picking on at one node, for ``rate`` times its weight. It takes and returns the wait for a pick."""
+    if scratch.marks[PICKED + way, node] == scratch.counts[TURN]:
+        return wait
+    wait -= rate * _weight(scratch, node, way)
+    if wait > 0:
+        return wait
+    scratch.marks[PICKED + way, node] = scratch.counts[TURN]
+    _enqueue(scratch, node, time_left, stream)
+    return _exponential(stream)
+
+
+@inline
+def _raise_level(scratch: Scratch, way: int, level: float, time_left: float, stream: U64s) -> None:
+    counts, highest = scratch.counts, scratch.levels[_HIGHEST + way]
+    level = max(level, LEAST_RISE * highest) if counts[N_BOOSTED] else level
+    scratch.levels[_HIGHEST + way], rise = level, level - highest
+    span, wait = rise * scratch.trees[way, 1], _exponential(stream)
+    while wait < span:
+        other = _pick(scratch.trees, way, stream)
+        scratch.marks[PICKED + way, other] = counts[TURN]
+        _enqueue(scratch, other, time_left, stream)
+        wait += _exponential(stream)
+    wait -= span
+    for place in range(counts[N_BOOSTED]):
+        other = int64(scratch.marks[BOOSTED, place])
+        wait = _try_pick(scratch, other, way, rise * (scratch.boosts[other] - 1), wait, time_left, stream)
 
 
 @outline
@@ -131,13 +179,7 @@ def _find_candidates(
         levels[_PRESENT + way] = level
         crowded |= not level * total < counts[TURN]
         if level > levels[_HIGHEST + way] and not (crowded or counts[MEETS_ALL]):
-            picks = (level - levels[_HIGHEST + way]) * total - _exponential(stream)
-            levels[_HIGHEST + way] = level
-            while picks > 0:
-                other = _pick(scratch.trees, way, stream)
-                scratch.marks[PICKED + way, other] = counts[TURN]
-                _enqueue(scratch, other, time_left, stream)
-                picks -= _exponential(stream)
+            _raise_level(scratch, way, level, time_left, stream)
     if crowded and not counts[MEETS_ALL]:
         counts[MEETS_ALL], split = 1, n_first_mode(graph)
         for place in range(counts[TURN] - 1):
@@ -147,36 +189,62 @@ def _find_candidates(
 
 @outline
 def _follow_paths(
-    scratch: Scratch, graph: Any, node: int, via: int, n_ties: int, time_left: float, stream: U64s
+    rules: Rules,
+    scratch: Scratch,
+    graph: Any,
+    node: int,
+    via: int,
+    n_ties: int,
+    time_left: float,
+    stream: U64s,
 ) -> None:
-    """Count the two-paths that ``n_ties`` new ties between ``node`` and ``via`` open."""
-    marks, turn = scratch.marks, scratch.counts[TURN]
+    """Count the two-paths that ``n_ties`` new ties between ``node`` and ``via`` open, and raise the boosts."""
+    marks, counts, wait = scratch.marks, scratch.counts, _exponential(stream)
     for side in range(1 + is_directed(graph)):
         listed = neighbours(graph, via, side)
+        counts[WORK] += degree(graph, via, side) >> 2
         for k in range(degree(graph, via, side)):
             other = int64(listed[k])
-            if other != node:
-                marks[PATHS, other] = (marks[REACHED, other] == turn) * marks[PATHS, other] + n_ties
-                marks[REACHED, other] = turn
-                _enqueue(scratch, other, time_left, stream)
+            if other == node:
+                continue
+            if marks[REACHED, other] != counts[TURN]:
+                marks[REACHED, other], marks[PATHS, other], scratch.boosts[other] = counts[TURN], 0, 1.0
+                marks[BOOSTED, counts[N_BOOSTED]] = other
+                counts[N_BOOSTED] += 1
+            marks[PATHS, other] += n_ties
+            if counts[MEETS_ALL]:
+                continue
+            boost = _boost(rules, graph, node, other, marks[PATHS, other])
+            rise = boost - scratch.boosts[other]
+            if rise > 0:
+                scratch.boosts[other] = boost
+                for way in range(1 + is_directed(graph)):
+                    rate = rise * scratch.levels[_HIGHEST + way]
+                    wait = _try_pick(scratch, other, way, rate, wait, time_left, stream)
 
 
 @inline
 def _candidacy(
-    program: Program, rules: Rules, scratch: Scratch, node: int, other: int, way: int, stream: U64s
+    program: Program,
+    graph: Any,
+    rules: Rules,
+    scratch: Scratch,
+    node: int,
+    other: int,
+    way: int,
+    stream: U64s,
 ) -> Any:
     """The probability with which an untied dyad becomes a candidate, or 0 if it does not."""
     if not rules.skips:
         return 1.0
     marks, turn = scratch.marks, scratch.counts[TURN]
-    weight, reached = scratch.trees[way, scratch.trees.shape[1] // 2 + other], marks[REACHED, other] == turn
-    so_far, boost = 1.0, 1.0
-    if reached:
-        boost = rules.boosts[min(marks[PATHS, other], len(rules.boosts) - 1)]
-    elif not scratch.counts[MEETS_ALL]:
+    weight, reached = _weight(scratch, other, way), marks[REACHED, other] == turn
+    so_far, boost = 1.0, _boost(rules, graph, node, other, marks[PATHS, other]) if reached else 1.0
+    if not scratch.counts[MEETS_ALL]:
         if marks[PICKED + way, other] != turn:
             return 0.0
-        so_far = -math.expm1(-weight * scratch.levels[_HIGHEST + way])
+        highest = scratch.levels[_HIGHEST + way] * (scratch.boosts[other] if reached else 1.0)
+        so_far = -math.expm1(-weight * highest)
     # Now that the pair is known, so is a tighter bound than the one that picked it.
     cell = cell_of(program, other, node) if way else cell_of(program, node, other)
     chance = weight * scratch.levels[_PRESENT + way] * rules.cell_shares[cell] * boost
@@ -228,7 +296,7 @@ def _meet(
         if not _has_way(graph, node, way):
             continue
         # The ceiling says nothing of a pair that has a tie already.
-        q = 1.0 if made else _candidacy(program, rules, scratch, node, other, way, stream)
+        q = 1.0 if made else _candidacy(program, graph, rules, scratch, node, other, way, stream)
         if q == 0:
             continue
         i, j = (node, other) if (way == 0 if is_directed(graph) else node < other) else (other, node)
@@ -259,7 +327,8 @@ def _take_turn(
         shift(pointer(scratch.marks), QUEUE * len(order)),
     )
     node, time_left, time_spent = int64(order[counts[TURN] - 1]), 1.0, 0.0
-    counts[MEETS_ALL], scratch.levels[_HIGHEST], scratch.levels[_HIGHEST + 1] = 0, 0.0, 0.0
+    counts[MEETS_ALL] = counts[N_BOOSTED] = 0
+    scratch.levels[_HIGHEST] = scratch.levels[_HIGHEST + 1] = 0.0
     _find_candidates(rules, scratch, graph, order, time_left, stream)
     while counts[QUEUED]:
         if not counts[MEETS_ALL]:
@@ -273,9 +342,9 @@ def _take_turn(
             return -made
         if made and rules.skips:
             time_left = math.exp(-time_spent)
-            if len(rules.boosts) > 1:
-                _follow_paths(scratch, graph, node, other, made, time_left, stream)
             _find_candidates(rules, scratch, graph, order, time_left, stream)
+            if len(rules.boosts) > 1:
+                _follow_paths(rules, scratch, graph, node, other, made, time_left, stream)
     if rules.skips:
         _reweigh(rules, scratch.trees, graph, node)
         for side in range(1 + is_directed(graph)):

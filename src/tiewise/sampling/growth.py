@@ -71,13 +71,9 @@ class Grower:
             found or Ceiling.zero(self.net.n_nodes),
             self._ceilings.of_folded(cell_odds),
         )
+        by_paths = ceiling.by_paths(MOST_PATHS)
         # In a two-mode network, two-paths join only nodes that cannot be tied.
-        closes = ceiling.per_path > 0 and not self.net.bipartite
-        boosts = (
-            np.r_[np.exp((ceiling.per_path * np.arange(MOST_PATHS)).clip(max=700)), np.inf]
-            if closes
-            else np.ones(1)
-        )
+        closes = by_paths.any() and not self.net.bipartite
         return Rules(
             coef=buffer(shown, float),
             cell_odds=cell_odds,
@@ -87,7 +83,7 @@ class Grower:
             by_degree=ceiling.by_degree.reshape(9, len(ceiling.degrees)),
             by_node=ceiling.by_node + by_node,
             cell_shares=np.exp(-slack.clip(0, 50)),
-            boosts=boosts,
+            boosts=np.exp(by_paths.clip(max=700)) if closes else np.ones((1, 1)),
             dilutions=np.array(ceiling.dilutions, float).reshape(-1, 2),
         )
 
@@ -162,6 +158,7 @@ class _Worker:
             marks=np.zeros((growing.N_MARKS, n), np.int32),
             trees=np.zeros((2, 2 << n.bit_length())),
             levels=np.zeros(growing.N_LEVELS),
+            boosts=np.zeros(n),
             row=np.zeros(width),
             score=np.zeros(width),
             information=np.zeros((width, width)),

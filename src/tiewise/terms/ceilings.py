@@ -25,6 +25,8 @@ class Ceiling:
         An entry for the tail and one for the head, as (end, node).
     per_path
         This much, which is never negative, for each pair of ties that joins the two through a third node.
+    per_share
+        For each ``(weight, k)``, ``weight * log(1 + s / k)``, where s is those pairs over the lesser degree.
     dilutions
         For each ``(weight, k)``, minus ``weight * log(k * nodes + 2 * ties)`` of the network grown so far.
     """
@@ -32,6 +34,7 @@ class Ceiling:
     by_degree: Floats
     by_node: Floats
     per_path: float = 0.0
+    per_share: list[tuple[float, float]] = field(default_factory=list)
     dilutions: list[tuple[float, float]] = field(default_factory=list)
 
     @classmethod
@@ -41,6 +44,15 @@ class Ceiling:
     @property
     def degrees(self) -> Floats:
         return np.arange(self.by_degree.shape[2], dtype=float)
+
+    def by_paths(self, most: int) -> Floats:
+        """What two-paths add, by their number and the lesser degree. The last row and column hold for any more."""
+        paths, lesser = np.ogrid[: most + 1, : most * bool(self.per_share) + 1]
+        table = self.per_path * paths + 0.0 * lesser
+        table[-1] = np.inf if self.per_path else 0
+        for weight, k in self.per_share:
+            table += weight * np.log1p(np.minimum(paths / lesser.clip(min=1), 1) / k)
+        return table
 
     def add_constant(self, value: float) -> None:
         self.by_node[OF_TAIL] += value

@@ -85,4 +85,4 @@ class sharedNbrs(_LologTerm, applies_to=UNDIRECTED, keywords=["lolog", "closure"
 
     def _bound(self, coef: Floats, ceiling: Ceiling) -> None:
         ceiling.add_constant(coef[0] * math.log(self.k))
-        ceiling.per_path += max(coef[0], 0) * math.log1p(1 / self.k)
+        ceiling.per_share.append((max(coef[0], 0), self.k))
