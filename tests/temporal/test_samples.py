@@ -71,6 +71,42 @@ def test_the_linear_model(monks):
     np.testing.assert_allclose(fit.coef, logit(edges / (n * (n - 1))))
 
 
+@pytest.mark.parametrize(
+    ("arguments", "coef"),
+    [
+        ("~w, label='L'", {"L,1": -1.507041, "L,w": 0.004680}),
+        ("~1 + offset(log(w))", {"1": -2.289176}),
+        ("offset=~log(w)", {"1": -2.289176}),
+        ("~g, contrasts=list(g='contr.sum')", {"1": -1.496210, "g1": -0.021910, "g2": 0.021809}),
+        ("~g, contrasts=list(g='contr.helmert')", {"1": -1.496210, "g1": 0.021859, "g2": 0.000050}),
+        ("~g, contrasts=list(g='contr.poly')", {"1": -1.496210, "g.L": 0.015564, "g.Q": -0.026710}),
+        ("~g, contrasts=list(g='contr.SAS')", {"1": -1.496109, "gx": -0.022011, "gy": 0.021708}),
+        (
+            "~g, TRUE, 1, list(g=matrix(c(1,0,-1,0,1,-1), 3, 2))",
+            {"1": -1.49621, "g1": -0.02191, "g2": 0.021809},
+        ),
+    ],
+)
+def test_labels_offsets_and_contrasts_give_the_fits_of_ergm_multi(monks, arguments, coef):
+    fit = tw.ergm(tw.Networks(monks, {"w": [1, 2, 4], "g": [*"xyz"]}), f"N(~edges, {arguments})")
+    assert fit.coef.to_dict() == pytest.approx({f"N({name})~edges": x for name, x in coef.items()}, abs=2e-6)
+
+
+def test_an_offset_shifts_each_network_s_coefficients(monks, tmp_path):
+    options = {"estimate": "MPLE", "errors": "hessian"}
+    fit = tw.ergm(monks, "N(~edges + mutual, offset=c(1, 2, 3))", **options)
+    np.testing.assert_allclose(fit.coef, [-4.374225, 0.514019], atol=1e-5)
+    fit.save(tmp_path / "fit.tiewise")
+    drawn = tw.load(tmp_path / "fit.tiewise").simulate(30, **QUIET)
+    assert (np.diff(np.mean([[net.n_edges for net in draw] for draw in drawn], axis=0)) > 20).all()
+    curved = "N(~Offset(~edges + mutual + ttriple, 0.1, 3), subset=c(FALSE, TRUE, TRUE){})"
+    plain, shifted = (
+        tw.ergm(monks, curved.format(more), **options).coef
+        for more in ("", ", offset=matrix(1:2, 3, 2, TRUE)")
+    )
+    np.testing.assert_allclose(plain - shifted, [1, 2], atol=1e-5)
+
+
 def test_graph_attributes_and_constant_node_attributes(flomarriage):
     graphs = [nx.path_graph(3), nx.path_graph(5)]
     graphs[0].graph["age"], graphs[1].graph["age"] = 1, 10
@@ -152,6 +188,16 @@ def test_networks_without_dyads_and_constraints(flomarriage):
         (lambda w: tw.ergm(w, "N(~edges, lm=~n^2)"), "inside I"),
         (lambda w: tw.ergm(w, "N(~edges, lm=~n)"), "linearly dependent"),
         (lambda w: tw.ergm(w, "N(~edges, subset=~n > 50)"), "TRUE for some"),
+        (lambda w: tw.ergm(w, "N(~edges, weights=2)"), "must be 1"),
+        (lambda w: tw.ergm(w, "N(~edges, offset=1:2)"), "2 values for 3 networks"),
+        (lambda w: tw.ergm(w, "N(~edges, offset=-Inf)"), "finite numbers"),
+        (lambda w: tw.ergm(w, "N(~edges, offset=matrix(1, 3, 2))"), "2 columns for 1"),
+        (lambda w: tw.ergm(w, "N(~edges, ~n, contrasts=list(m='contr.sum'))"), "names factors of lm"),
+        (lambda w: tw.ergm(w, "N(~edges, ~n, contrasts=list(n='contr.sum'))"), "holds numbers"),
+        (
+            lambda w: tw.ergm(w, "N(~edges, ~.NetworkID > 1, contrasts=list(`.NetworkID>1`='sum'))"),
+            "is one of",
+        ),
         (lambda w: tw.ergm(w, "edges + mutual", "exact"), "'MLE' or 'MPLE'"),
         (lambda w: tw.tapered_ergm(tw.Networks(w), "edges + mutual"), "takes one network"),
         (lambda w: tw.Networks(w, {"x": [1, 2]}), "2 rows for 3"),

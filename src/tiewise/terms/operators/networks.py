@@ -10,27 +10,60 @@ from tiewise.arrays import Floats
 from tiewise.data.network import Network
 from tiewise.data.pool import Part
 from tiewise.errors import FormulaError
+from tiewise.terms.arguments import Text
 from tiewise.terms.operators.arithmetic import weighted_sums
-from tiewise.terms.operators.predictors import predictors
+from tiewise.terms.operators.offsets import held
+from tiewise.terms.operators.predictors import LinearModel
 from tiewise.terms.reading import Inner, _Operator
-from tiewise.terms.statistics import Curve, Statistics, Tangent
+from tiewise.terms.statistics import Curve, Statistics, Tangent, by_block, curve_of
 
 
 class _ByNetwork(_Operator):
     formula: Inner
     lm: Any = None
     subset: Any = None
+    weights: Any = 1
+    contrasts: Any = None
+    offset: Any = None
+    label: Text | None = None
 
     def weighted(self, part: Part, blocks: Sequence[Statistics]) -> list[Statistics]:
         """Each block times each of the part's predictors, named ``name(predictor)~statistic``."""
-        labels, values = predictors(part, self.lm, self.subset)
-        prefixes = [f"{self.name}({label})~" for label in labels]
-        if values.tolist() == [1]:
+        if np.any(np.not_equal(np.asarray(self.weights, object), 1)):
+            raise FormulaError(
+                "weights= must be 1, since a weighted likelihood would give wrong standard errors. To scale "
+                "a network's coefficients, use lm=~0 + w."
+            )
+        labels, values, offsets = LinearModel(self.lm, self.subset, self.contrasts, self.offset).of(part)
+        prefixes = [*map(self._prefix, labels)]
+        if self.lm is None and self.subset is None and not len(offsets):
             return [block.renamed(lambda name: prefixes[0] + name) for block in blocks]
-        return [_times(block, prefixes, values) for block in blocks]
+        weighted = []
+        for block, shift in by_block(blocks, _spread(offsets, blocks)):
+            weighted.append(_times(block, prefixes, self._prefix("1"), values, shift))
+            if len(offsets) and not block.curve:
+                names = [self._prefix("offset") + name for name in block.with_offsets(False).names]
+                weighted.append(held(weighted_sums(names, np.diag(shift), block), np.ones(block.width)))
+        return weighted
+
+    def _prefix(self, predictor: str) -> str:
+        return f"{self.name}({f'{self.label},' if self.label else ''}{predictor})~"
 
 
-def _times(block: Statistics, prefixes: Sequence[str], values: Floats) -> Statistics:
+def _spread(offsets: Floats, blocks: Sequence[Statistics]) -> Floats:
+    """What is added to each parameter. A decay is shared, and so gets nothing."""
+    linear = ~np.array([shape for block in blocks for shape in curve_of(block).shapes], bool)
+    if len(offsets) not in (0, 1, linear.sum()):
+        raise FormulaError(f"offset= has {len(offsets)} columns for {linear.sum()} coefficients.")
+    shifts = np.zeros(len(linear))
+    shifts[linear] = offsets if len(offsets) else 0
+    return shifts
+
+
+def _times(
+    block: Statistics, prefixes: Sequence[str], shared: str, values: Floats, shift: Floats
+) -> Statistics:
+    """Only a curved block takes the ``shift`` of its parameters here."""
     bare, offsets = block.with_offsets(False), np.broadcast_to(block.offsets, len(block.parameters))
     # Each parameter has one copy for each predictor, except that a decay is shared.
     shapes = bare.curve.shapes if bare.curve else [False] * bare.width
@@ -38,18 +71,19 @@ def _times(block: Statistics, prefixes: Sequence[str], values: Floats) -> Statis
     origins = [k for k, _ in copies]
     matrix = np.zeros((len(shapes), len(copies)))
     matrix[origins, range(len(copies))] = [1 if j < 0 else values[j] for _, j in copies]
-    shared = prefixes[0][: prefixes[0].index("(")] + "(1)~"
     names = [(shared if j < 0 else prefixes[j]) + bare.parameters[k] for k, j in copies]
     if (curve := bare.curve) is None:
         return weighted_sums(names, matrix.T, bare).with_offsets(offsets[origins].tolist())
 
     def at(parameters: Floats) -> Tangent:
         """Networks now weigh the statistics differently, so the tangent is the log-weight and its gradient."""
-        inner = curve.at(matrix @ parameters)
+        inner = curve.at(matrix @ parameters + shift)
         rows = np.vstack([inner.coef, (inner.jacobian @ matrix).T])
         unit = np.eye(len(rows))
         return Tangent(
-            weighted_sums([f"{names[0]}.logweight", *names], rows, inner.statistics), unit[0], unit[:, 1:]
+            weighted_sums([f"{shared}{bare.names[0]}.logweight", *names], rows, inner.statistics),
+            unit[0],
+            unit[:, 1:],
         )
 
     start, marks, lower, upper = (
@@ -67,6 +101,8 @@ class N(_ByNetwork, keywords=["sample of networks", "multilevel"]):
 
     ``lm`` is a formula of the networks' attributes, such as ``~log(n) + weekday``. ``n`` is the number of nodes,
     and ``.NetworkID`` counts from 1. ``subset``, such as ``~n > 4``, picks the networks that the terms apply to.
+    ``offset``, such as ``~-log(n)``, is added to each coefficient, and ``contrasts``, such as
+    ``list(school='contr.sum')``, codes the factors. ``label`` goes into the names. ``weights`` must be 1, as in R.
     An estimated decay is shared by all networks.
 
     >>> tw.summary_stats(tw.Networks([flomarriage, mesa]), "N(~edges, lm=~I(n > 100))").to_dict()

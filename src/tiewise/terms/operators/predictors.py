@@ -1,41 +1,101 @@
 """R's linear-model formulas, worked out on the attributes of a pool's networks."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from tiewise.arrays import Floats
+from tiewise.arrays import Flags, Floats
 from tiewise.data.pool import Part
 from tiewise.errors import DataError, FormulaError, listing, suggestion
-from tiewise.formula.collation import collation_key
 from tiewise.formula.functions import node_values
 from tiewise.formula.marks import I
 from tiewise.formula.parser import parse
-from tiewise.formula.tree import Call, Constant, Name, Node, spell
+from tiewise.formula.tree import Call, Constant, Name, Node
 from tiewise.formula.values import NAMES, evaluate, write
+from tiewise.terms.operators.coding import coded
 from tiewise.terms.reading import right_side
 
 Product = tuple[Node, ...]
 
 
-def predictors(part: Part, lm: Any, subset: Any) -> tuple[list[str], Floats]:
-    """The columns of the model matrix, and the part's row. Outside the subset, that row is zero."""
-    if lm is None and subset is None:
-        return ["1"], np.ones(1)
-    parts = part.siblings.parts
-    names, matrix = part.siblings.once(("lm", write(lm), write(subset)), lambda: _matrix(parts, lm, subset))
-    rows = part.siblings.once("rows", lambda: {id(each.facts): k for k, each in enumerate(parts)})
-    if id(part.facts) in rows:
-        return names, matrix[rows[id(part.facts)]]
-    more_names, more = _matrix([*parts, part], lm, subset)
-    if more_names != names or not np.allclose(more[:-1], matrix):
-        raise FormulaError(
-            f"lm={write(lm)} has no value at {part.title}, since a further wave changes its columns. "
-            "Use numbers that each wave has by itself, such as ~.Time."
+class Predictors(NamedTuple):
+    """A model matrix and its offsets, or one network's row of each. Outside the subset, rows are zero."""
+
+    names: list[str]
+    values: Floats
+    offsets: Floats
+
+
+@dataclass(frozen=True)
+class LinearModel:
+    """The arguments that ``N`` shares with R's ``lm``."""
+
+    lm: Any
+    subset: Any
+    contrasts: Any
+    offset: Any
+
+    def of(self, part: Part) -> Predictors:
+        if all(value is None for value in vars(self).values()):
+            return Predictors(["1"], np.ones(1), np.zeros(0))
+        parts = part.siblings.parts
+        whole = part.siblings.once(("lm", *map(write, vars(self).values())), lambda: self._over(parts))
+        rows = part.siblings.once("rows", lambda: {id(each.facts): k for k, each in enumerate(parts)})
+        if (row := rows.get(id(part.facts), -1)) < 0:
+            known, whole = whole, self._over([*parts, part])
+            if whole.names != known.names or not np.allclose(whole.values[:-1], known.values):
+                raise FormulaError(
+                    f"lm={write(self.lm)} has no value at {part.title}, since a further wave changes its columns. "
+                    "Use numbers that each wave has by itself, such as ~.Time."
+                )
+        return Predictors(whole.names, whole.values[row], whole.offsets[row])
+
+    def _over(self, parts: Sequence[Part]) -> Predictors:
+        kept = _per_network(True if self.subset is None else self.subset, "subset", parts)
+        if kept.dtype != bool or kept.ndim > 1 or not kept.any():
+            raise FormulaError("subset= must be TRUE or FALSE for each network, and TRUE for some.")
+        products = [()] if self.lm is None else _products(_tree(self.lm, "lm"))
+        shifts = [product[0].args[0] for product in products if _is_offset(product)]  # type: ignore[attr-defined]
+        columns = _columns(
+            [product for product in products if not _is_offset(product)],
+            [part for part, wanted in zip(parts, kept, strict=True) if wanted],
+            self.contrasts,
         )
-    return names, more[-1]
+        matrix = np.zeros((len(parts), len(columns)))
+        matrix[kept] = np.column_stack([*columns.values()])
+        return Predictors([*columns], matrix, _offsets([*shifts, self.offset], parts, kept))
+
+
+def _per_network(value: Any, argument: str, parts: Sequence[Part], kept: Any = slice(None)) -> np.ndarray:
+    """A formula, a constant, or values in the networks' order, for the networks ``kept``."""
+    places = np.arange(len(parts))[kept]
+    if isinstance(value, str | Node):
+        return _column(_tree(value, argument), [parts[k] for k in places]).to_numpy()
+    if np.ndim(value) and len(value) != len(parts):
+        raise FormulaError(
+            f"{argument}= has {len(value)} values for {len(parts)} networks. Give one for each, or a formula of "
+            "their attributes."
+        )
+    return np.asarray(value)[places] if np.ndim(value) else np.full(len(places), value)
+
+
+def _is_offset(product: Product) -> bool:
+    return len(product) == 1 and isinstance(product[0], Call) and product[0].name == "offset"
+
+
+def _offsets(given: Sequence[Any], parts: Sequence[Part], kept: Flags) -> Floats:
+    """Their sum, with one column for all coefficients or one for each, and with none if it is zero."""
+    total = np.zeros((kept.sum(), 1))
+    for values in (_per_network(value, "offset", parts, kept) for value in given if value is not None):
+        if values.dtype.kind not in "biuf" or not np.isfinite(values).all():
+            raise FormulaError("an offset must hold finite numbers.")
+        total = total + values.reshape(len(total), -1)
+    offsets = np.zeros((len(parts), total.shape[1]))
+    offsets[kept] = total
+    return offsets if offsets.any() else offsets[:, :0]
 
 
 def _tree(value: Any, argument: str) -> Node:
@@ -44,30 +104,26 @@ def _tree(value: Any, argument: str) -> Node:
     return right_side(parse(value) if isinstance(value, str) else value)
 
 
-def _matrix(parts: Sequence[Part], lm: Any, subset: Any) -> tuple[list[str], Floats]:
-    kept = np.ones(len(parts), bool) if subset is None else _column(_tree(subset, "subset"), parts).to_numpy()
-    if kept.dtype != bool or not kept.any():
-        raise FormulaError("subset= must be TRUE or FALSE for each network, and TRUE for some.")
-    chosen = [part for part, wanted in zip(parts, kept, strict=True) if wanted]
-    products = [()] if lm is None else _products(_tree(lm, "lm"))
+def _columns(products: Sequence[Product], parts: Sequence[Part], contrasts: Any) -> dict[str, Floats]:
+    variables, contrasts = {str(factor) for product in products for factor in product}, contrasts or {}
+    if not isinstance(contrasts, Mapping) or not contrasts.keys() <= variables:
+        raise FormulaError("contrasts= names factors of lm=, as in list(school='contr.sum').")
     spelled = {tuple(sorted(map(str, product))): product for product in reversed(products)}
     keys = sorted(dict.fromkeys(tuple(sorted(map(str, product))) for product in products), key=len)
     columns: dict[str, Floats] = {}
     spanned = set(keys)
     for key in keys:
-        made = {"": np.ones(len(chosen))}
+        made = {"": np.ones(len(parts))}
         for factor in spelled[key]:
             # A factor loses its first level if the product without it is in the model, as in R.
             rest = tuple(name for name in key if name != str(factor))
-            coded = _coded(str(factor), _column(factor, chosen), contrast=rest in spanned)
-            spanned |= {()} if not rest and len(coded) > 1 else set()
-            made = {f"{a}:{b}".lstrip(":"): x * y for b, y in coded.items() for a, x in made.items()}
+            codes = coded(str(factor), _column(factor, parts), rest in spanned, contrasts.get(str(factor)))
+            spanned |= {()} if not rest and len(codes) > 1 else set()
+            made = {f"{a}:{b}".lstrip(":"): x * y for b, y in codes.items() for a, x in made.items()}
         columns |= {name or "1": values for name, values in made.items()}
     if not columns:
         raise FormulaError("lm= leaves no predictors.")
-    matrix = np.zeros((len(parts), len(columns)))
-    matrix[kept] = np.column_stack([*columns.values()])
-    return [*columns], matrix
+    return columns
 
 
 def _products(tree: Node) -> list[Product]:
@@ -121,15 +177,3 @@ def _fact(part: Part, name: str) -> Any:
         f"{part.title} has no attribute {name!r} as a whole.{suggestion(name, part.facts)} "
         f"It has {listing(part.facts, 20)}, and any node attribute that is the same for all its nodes."
     )
-
-
-def _coded(label: str, column: pd.Series, contrast: bool) -> dict[str, Floats]:
-    if column.dtype.kind in "iuf":
-        return {label: column.to_numpy(float)}
-    if column.dtype == "category":
-        levels = [*column.cat.remove_unused_categories().cat.categories]
-    else:
-        levels = [False, True] if column.dtype == bool else sorted(column.unique(), key=collation_key)
-    if len(levels) < 2:
-        raise FormulaError(f"{label} is the same for every network. Leave it out of lm=.")
-    return {label + spell(level): (column == level).to_numpy(float) for level in levels[contrast:]}
