@@ -22,6 +22,9 @@ from tiewise.sampling.runner import Runner
 RIDGE, LEAST_RISE = 0.35, 0.04
 MOST_PROBES, LONGEST_PROBE, PROBE_DRAWS = 4, 16.0, 150
 MOST_LOG_ODDS = 1.5
+# Distances are in standard deviations of the statistics. A last step from NEAR is linear. From FAR a small sample
+# shows the way, and from REMOTE a tiny one, with relative errors as the guide.
+NEAR, FAR, REMOTE = 0.25, 1.5, 8.0
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,13 @@ class Equations:
     def most_ties(self) -> int:
         """A draw with more is given up."""
         return 6 * self.grower.net.n_edges + 2000
+
+    @cached_property
+    def limits(self) -> Floats:
+        """So is a long one in which a count passes these. Its cost follows two-paths, which outgrow its ties."""
+        limits = np.full(len(self.matched), np.inf)
+        limits[self.matched] = np.where(self.counts, 30 * self.observed + self.most_ties, np.inf)
+        return limits
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,12 +129,14 @@ class Point:
         left, values, _ = self._factors
         return float(np.linalg.norm(left.T @ gap / values.clip(min=LEAST_RISE)))
 
-    @property
-    def probes(self) -> list[Floats]:
-        """Along each ridge, a change in the free coefficients of up to 0.7 standard errors."""
+    def probes(self, reach: float) -> list[Floats]:
+        """Along each ridge, a change in the free coefficients of up to 0.7 standard errors.
+
+        Far from the data, a few draws must show the ridge's slope, so there it is as long as ``reach``.
+        """
         _, values, right = self._factors
-        ridges = np.flatnonzero(values < RIDGE)[-MOST_PROBES:]
-        return [self.basis @ right[k] * min(0.7 / values[k], LONGEST_PROBE) for k in ridges]
+        lengths = np.minimum(0.7 / values, LONGEST_PROBE).clip(min=reach * (self.distance > REMOTE))
+        return [self.basis @ right[k] * lengths[k] for k in np.flatnonzero(values < RIDGE)[-MOST_PROBES:]]
 
     def limited(self, step: Floats) -> Floats:
         """Shortened until no count's coefficient moves the log-odds by much. The score is blind to what lies further,
@@ -145,6 +157,12 @@ class Point:
         from scipy.optimize import brentq
 
         return right.T @ damped(brentq(lambda x: np.linalg.norm(damped(x)) - radius, -80, 80))
+
+    def straight_step(self, radius: float) -> Floats:
+        """Newton's, shortened. It closes every gap in proportion, where :meth:`step` leans on the coefficients that
+        move the statistics most, and those are the ones that make draws explode."""
+        step = self.step(np.inf)
+        return step * min(1, radius / max(float(np.linalg.norm(step)), 1e-300))
 
     def moved(self, step: Floats) -> Floats:
         coef = self.coef.copy()
@@ -192,7 +210,8 @@ def measure(
         shifted[free] += shift
         rules = grower.rules(shifted, equations.most_ties)
         statistics, scores, information, work = zip(
-            *grower.draw(rules, count, seed.spawn(1)[0], runner, lambda each: each[:4]), strict=True
+            *grower.draw(rules, count, seed.spawn(1)[0], runner, lambda each: each[:4], equations.limits),
+            strict=True,
         )
         matched, mean_information = np.array(statistics)[:, equations.matched], np.mean(information, axis=0)
         return [matched, np.array(scores)[:, free], mean_information[free][:, free], np.array(work)]

@@ -15,14 +15,11 @@ from scipy.special import chdtrc
 from tiewise.arrays import Floats
 from tiewise.display import text
 from tiewise.errors import ConvergenceError, DegeneracyError
-from tiewise.estimators.equations import Equations, Point, measure
+from tiewise.estimators.equations import FAR, NEAR, REMOTE, Equations, Point, measure
 from tiewise.estimators.estimate import Estimate
 from tiewise.sampling.growth import Exploded
 from tiewise.sampling.runner import Runner
 
-# Distances are in standard deviations of the statistics. A last step from NEAR is linear. From FAR a small sample
-# shows the way, and from REMOTE a tiny one, with relative errors as the guide.
-NEAR, FAR, REMOTE = 0.25, 1.5, 8.0
 LONGEST_LAST_STEP = 4.0
 # The draws behind the standard errors: as many as this much work buys, between these limits.
 WORK, LEAST_DRAWS, MOST_DRAWS = 3e7, 250, 2000
@@ -63,6 +60,9 @@ def estimate(
         first = next(filter(None, (sample(coef, tiny, ()) for coef in candidates)), None)
         if first is None:
             continue
+        if first.distance > REMOTE and (probes := first.probes(first.distance / 8)):
+            # The first step is the longest, and a wrong slope along a ridge can send it off a cliff.
+            first = sample(first.coef, tiny, probes) or first
         searches.append(search := _Search(first))
         while search.stalled < PATIENCE:
             point, wanted, iteration = search.point, _final_size(search.point, controls), iteration + 1
@@ -91,6 +91,7 @@ class _Search:
         self.point = self.best = point
         self.radius = max(point.distance, 1.0)
         self.stalled = self.explosions = 0
+        self._straight = False
         self._records = np.array([point.distance, point.relative_error])
 
     def advance(self, sample: Sampler, size: int) -> None:
@@ -98,9 +99,11 @@ class _Search:
         # Where not all statistics can be matched, only their covariance says which matter most.
         if point.distance > REMOTE and (len(point.mean) == len(point.basis) or self.stalled < PATIENCE // 3):
             guide = replace(point, tolerance=min(point.relative_error, 1) / 4)
-        step = guide.limited(guide.step(self.radius))
-        trial, length = sample(point.moved(step), size, point.probes), float(np.linalg.norm(step))
+        step = guide.limited(guide.straight_step(self.radius) if self._straight else guide.step(self.radius))
+        length = float(np.linalg.norm(step))
+        trial = sample(point.moved(step), size, point.probes(length / 2))
         self.stalled, self.explosions = self.stalled + 1, self.explosions + (trial is None)
+        self._straight = trial is None and not self._straight
         gain = -1.0 if trial is None else _gain(guide, step, trial, np.linalg.norm)
         # A step along a curved ridge slides off it a little, which the next step mends.
         if trial is not None and np.linalg.norm(point.gap(trial.mean)) < 1.2 * point.distance + 2:
@@ -175,18 +178,18 @@ def _failure(searches: Sequence[_Search], iterations: int) -> ConvergenceError:
         advice = "Go on from there with init=error.coef and a larger max_iterations."
         return ConvergenceError(_worded(opening, shown, advice), coef, table)
     opening = (
-        f"No root of the moment equations was found: in {iterations} iterations no coefficients gave the observed "
-        f"statistics on average, and the last {PATIENCE} came no nearer. The nearest:"
+        f"No root of the moment equations was found: in {iterations} iterations from {len(searches)} starts, no "
+        "coefficients gave the observed statistics on average. The nearest:"
     )
     advice = (
         "A search cannot prove that there is no root, and init= starts one elsewhere. More likely these terms cannot "
-        "produce this network. Try preferentialAttachment for its hubs, gwesp or sharedNbrs for its closure, "
-        "or covariates."
+        "produce this network. Try preferentialAttachment for its hubs, and gwesp or sharedNbrs in place of "
+        "triangles, or covariates."
     )
     if explosions < PATIENCE // 3:
         return ConvergenceError(_worded(opening, shown, advice), coef, table)
     cliff = (
-        f"In {explosions} of the steps tried, a draw exploded past {equations.most_ties:,} ties: "
+        f"In {explosions} of the steps tried, a draw exploded to many times the observed counts: "
         "the model runs away before it reaches the data. "
     )
     return DegeneracyError(_worded(opening, shown, cliff + advice), coef, table)

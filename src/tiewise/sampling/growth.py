@@ -35,7 +35,7 @@ MOST_PATHS = 64
 
 
 class Exploded(Exception):
-    """A draw passed the most ties allowed."""
+    """A draw passed the most ties allowed, or the limit on a statistic."""
 
 
 class Draw(NamedTuple):
@@ -94,12 +94,16 @@ class Grower:
         seed: np.random.SeedSequence,
         runner: Runner,
         look: Callable[[Draw], R],
+        limits: Floats | float = np.inf,
     ) -> list[R]:
-        """What ``look`` makes of each draw. Several threads call it at once. Raises ``Exploded``."""
+        """What ``look`` makes of each draw. Several threads call it at once. Raises ``Exploded``.
+
+        The statistics are held to their ``limits`` only at pauses, which is enough to cut a costly draw short.
+        """
         failures: list[Exception] = []  # only to spare the other threads their draws
 
         def run(batch: tuple[Ints, np.random.SeedSequence]) -> list[R]:
-            worker, rng = _Worker(self, rules, runner), np.random.default_rng(batch[1])
+            worker, rng = _Worker(self, rules, limits, runner), np.random.default_rng(batch[1])
             try:
                 return [look(worker.draw(rng)) for _ in batch[0] if not failures]
             except Exploded as failure:
@@ -148,11 +152,15 @@ class Grower:
 class _Worker:
     """One thread's arrays, which serve draw after draw."""
 
-    def __init__(self, grower: Grower, rules: Rules, runner: Runner) -> None:
+    def __init__(self, grower: Grower, rules: Rules, limits: Floats | float, runner: Runner) -> None:
         self._grower, self._rules, self._runner, self._program = grower, rules, runner, grower.own_program()
         n, width = grower.net.n_nodes, len(grower.evaluator.columns)
         self._state = grower.evaluator.state(grower.net.ties[:0])
         self._empty = State(*(array.copy() for array in self._state))
+        self._limits = limits
+        # A draw that runs out of room starts again.
+        while self._state.graphs.shape[1] < self._empty.graphs.shape[1] + 8 * grower.net.n_edges:
+            self._state = grown(self._state)
         self._scratch = Scratch(
             counts=np.zeros(growing.N_COUNTS, np.int64),
             marks=np.zeros((growing.N_MARKS, n), np.int32),
@@ -194,6 +202,8 @@ class _Worker:
         outcome = growing.PAUSED
         while outcome == growing.PAUSED:
             self._runner.check()
+            if (self._state.totals[self._grower.evaluator.slots] > self._limits).any():
+                raise Exploded
             outcome = growing.grow(
                 self._program, self._state, self._rules, self._scratch, order, stream, WORK_BETWEEN_CHECKS
             )
