@@ -4,11 +4,16 @@ import dataclasses
 import json
 
 from tiewise.data.network import Network
+from tiewise.data.pool import Pool
 from tiewise.model.joint import JointModel
 from tiewise.model.model import Model
 from tiewise.terms.base import Term
 
 _CLOSURE = "gwesp(0.25, fixed=TRUE)"
+FOR_POOLS = (
+    "A term that rewards each further triangle or star feeds on itself. Add homophily terms, or use a damped one "
+    "such as gwesp(0.25, fixed=TRUE) or gwdegree(0.5, fixed=TRUE)."
+)
 FOR_VALUES = (
     "Use a reference with heavier tails or an upper limit, or terms that grow more slowly: mutual('min'), "
     "transitiveweights('min', 'max', 'min'), transform='sqrt' in nodecovar, or sum(pow=0.5)."
@@ -34,6 +39,8 @@ def alternatives(model: Model, runaway: str) -> str:
     if model.space.reference:
         return FOR_VALUES
     terms, net = list(model.formula), model.net
+    if isinstance(net, Pool):
+        return FOR_POOLS
     written = [*map(repr, terms)]
     damped = list(dict.fromkeys(_damped(term, net, runaway) for term in terms))
     constraints = repr(model.space.constraints)
