@@ -54,6 +54,7 @@ class Universe:
             "nodematch('g')": lambda: g[:, None] == g,
             "nodecov('x')": lambda: x[:, None] + x,
             "absdiff('x')": lambda: abs(x[:, None] - x),
+            "edgecov('before')": lambda: net.with_ties(net.ties[1:4]).to_sparse().toarray(),
         }
         per_tie = {
             "mutual": lambda: y.transpose(0, 2, 1) / 2,

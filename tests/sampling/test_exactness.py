@@ -86,6 +86,18 @@ def test_as_in_a_large_network(monkeypatch, net):
     assert_exact(net)
 
 
+@pytest.mark.parametrize("constraints", [None, "edges"])
+@pytest.mark.parametrize("net", [UNDIRECTED, DIRECTED, TWO_MODE])
+def test_dyads_that_a_sparse_covariate_favours(monkeypatch, net, constraints):
+    monkeypatch.setattr(evaluator, "MOST_CELLS", 9)
+    use_guesses(monkeypatch, [0.7, 0, 0, 0.3])
+    net = net.with_covariates(before=net.with_ties(net.ties[1:4]))
+    stars = "idegree1.5" if net.directed else "kstar(2)"
+    model = (f"edges + nodematch('g') + edgecov('before') + {stars}", [-1.2, 0.5, 2.0, 0.1])
+    allowed = edges if constraints else lambda universe: True
+    assert_exact(net, allowed, model=model, constraints=constraints, nsim=3000)
+
+
 @pytest.mark.parametrize("most_cells", [4, 1000])
 @pytest.mark.parametrize("net", [UNDIRECTED, DIRECTED, TWO_MODE])
 def test_independent_dyads_are_drawn_directly(monkeypatch, net, most_cells):

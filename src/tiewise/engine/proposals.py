@@ -17,6 +17,7 @@ from tiewise.engine.graph import (
 from tiewise.engine.jit import F64s, Graph, I32s, I32Table, Routine, U64s, common, inline, int64
 from tiewise.engine.pointers import pointer, prefetch, shift
 from tiewise.engine.random import below, number_on, take_ticket, uniform
+from tiewise.engine.tables import sparse_cell
 from tiewise.engine.walker import TIES, Walker, random_end
 
 BY_ODDS, CLOSURE, RECIPROCAL, BY_DEGREE = range(4)
@@ -36,6 +37,7 @@ class Proposal(NamedTuple):
     keep: F64s  # Walker's alias method over the boxes
     alias: I32s
     density: F64s  # for each cell, the chance that a guess by odds is one given dyad of it
+    favours: F64s  # what boxes of their own add to that chance for some dyads, as a sparse matrix; or empty
 
 
 @common
@@ -170,7 +172,10 @@ def chances(proposal: Proposal, graph: Graph, i: int, j: int, tied: int, cell: i
         as_tail = (degree(graph, i, OUT) - tied) / possible_partners(graph, OUT)[1]
         as_head = (degree(graph, j, IN) - tied) / possible_partners(graph, IN)[1]
         by_degree = shares[BY_DEGREE] * (as_tail + as_head) * per_end
-    return shares[BY_ODDS] * pointer(proposal.density)[cell], closure, reciprocal, by_degree
+    by_odds = pointer(proposal.density)[cell]
+    if len(proposal.favours):
+        by_odds += sparse_cell(pointer(proposal.favours), graph, i, j)
+    return shares[BY_ODDS] * by_odds, closure, reciprocal, by_degree
 
 
 @inline

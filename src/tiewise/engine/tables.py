@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from tiewise.arrays import Floats
-from tiewise.engine.graph import IN, OUT, count_shared, degree, is_directed, list_shared, neighbours
+from tiewise.arrays import Floats, Ints
+from tiewise.engine.graph import IN, OUT, count_shared, degree, is_directed, list_shared, n_nodes, neighbours
 from tiewise.engine.jit import Graph, Kernel, Numbers, common, inline, int64
 from tiewise.engine.pointers import shift
 
@@ -19,6 +19,22 @@ def table_data(values: Floats, first_option: int, second_option: int, *rest: Flo
     last = int(varying.max(initial=-1)) + 1
     header = [values.shape[1], last, first_option, second_option]
     return np.concatenate([header, 0 * values[0], values[: last + 1].ravel(), *rest])
+
+
+def sparse_data(n: int, dyads: Ints, values: Floats | float, otherwise: float = 0) -> Floats:
+    """Pack a matrix: the value of most cells, where each row starts, and then pairs of a column and a value."""
+    order = np.argsort(dyads[:, 0], kind="stable")
+    starts = np.searchsorted(dyads[order, 0], np.arange(n + 1))
+    cells = np.column_stack([dyads[:, 1], np.broadcast_to(values, len(dyads))])[order]
+    return np.concatenate([[otherwise], starts, cells.ravel()], dtype=float)
+
+
+@inline
+def sparse_cell(data: Numbers, graph: Graph, i: int, j: int) -> Any:
+    value, cells = data[0], shift(data, 2 + n_nodes(graph))
+    for place in range(int64(data[1 + i]), int64(data[2 + i])):
+        value = cells[2 * place + 1] if cells[2 * place] == j else value
+    return value
 
 
 @inline

@@ -13,6 +13,7 @@ from tiewise.model.dyads import all_dyads
 from tiewise.model.evaluator import Evaluator, approximable, rows_by_cell
 from tiewise.model.space import Space
 from tiewise.sampling.cluster import Constant
+from tiewise.sampling.favours import Favours
 from tiewise.terms.statistics import Statistics, joined
 
 # Stands in for an infinite coefficient, so that a change of zero still adds zero.
@@ -92,33 +93,54 @@ class Plan(Constant):
         return self.evaluator.totals(self.space.net.ties)
 
     @cached_property
-    def _rough_rows(self) -> tuple[Ints, Floats]:
-        """The slots of unfolded independent statistics, and their changes at a typical dyad of each cell."""
-        evaluator, n_shown = self.evaluator, self.evaluator.program.n_shown
+    def _unfolded(self) -> dict[Statistics, Ints]:
+        """The independent blocks that the table does not hold, with their slots."""
         owners = [block for block in self.blocks for _ in block.names]
-        unfolded = [
-            block for block, column in zip(owners, evaluator.columns, strict=False) if column < n_shown
-        ]
-        rough = approximable(list(dict.fromkeys(unfolded)))
-        slots = evaluator.columns[: len(owners)][[block in rough for block in owners]]
-        return slots, rows_by_cell(self.space.net, rough, evaluator.classes)
+        slots: dict[Statistics, list[int]] = {}
+        for block, column in zip(owners, self.evaluator.columns, strict=False):
+            if block.independent and column < self.evaluator.program.n_shown:
+                slots.setdefault(block, []).append(column)
+        return {block: np.array(own[: block.width]) for block, own in slots.items()}
+
+    def _finite_coef(self, target: Target, blocks: Sequence[Statistics]) -> Floats:
+        coef = target.coef[[slot for block in blocks for slot in self._unfolded[block]]]
+        return np.where(np.abs(coef) < VETOED, coef, 0)
+
+    @cached_property
+    def _rough(self) -> tuple[list[Statistics], Floats]:
+        """Unfolded blocks that classes can roughly hold, and their changes at a typical dyad of each cell."""
+        blocks = approximable([*self._unfolded])
+        return blocks, rows_by_cell(self.space.net, blocks, self.evaluator.classes)
+
+    @cached_property
+    def _favours(self) -> Favours:
+        return Favours(self.space, [block for block in self._unfolded if block not in self._rough[0]])
 
     def roughly_folded(self, target: Target) -> Target:
         """For guessing only: the target with all independent terms in its table, as far as classes can hold them."""
-        slots, rows = self._rough_rows
-        coef = np.where(np.abs(target.coef[slots]) < VETOED, target.coef[slots], 0)
-        return target._replace(log_odds=target.log_odds + rows @ coef)
+        blocks, rows = self._rough
+        return target._replace(log_odds=target.log_odds + rows @ self._finite_coef(target, blocks))
 
     def proposal(self, target: Target, shares: Floats, n_ties: int) -> Proposal:
-        """Guesses by odds follow the tie probabilities that the folded odds give, scaled to ``n_ties`` ties."""
-        log_odds, cells = target.log_odds, self._box_cells
+        """Guesses by odds follow the tie probabilities that the folded odds give, scaled to ``n_ties`` ties.
+
+        A favoured dyad has a box of its own besides, for what it gains over its cell.
+        """
+        classes, log_odds, cells, ways = self.evaluator.classes, target.log_odds, self._box_cells, self._ways
         finite = np.abs(log_odds) < VETOED
         odds = np.exp(np.where(finite, log_odds - log_odds[finite].max(initial=-np.inf), -np.inf))
-        odds *= max(n_ties, 1) / max(self._box_sizes @ odds[cells], 1e-300)
+        dyads = self._favours.dyads
+        homes = classes.codes[dyads[:, 0]] * len(classes) + classes.codes[dyads[:, 1]]
+        boosts = np.exp(self._favours.gains(self._finite_coef(target, self._favours.blocks)))
+        expected = self._box_sizes @ odds[cells] + ways * odds[homes] @ (boosts - 1)
+        odds *= max(n_ties, 1) / max(expected, 1e-300)
         weights = np.where(log_odds > VETOED, 1, odds / (1 + odds))
         weights += (log_odds > -np.inf) * UNIFORM_SHARE * max(n_ties, 1) / self._box_sizes.sum()
-        masses = self._box_sizes * weights[cells]
+        extras = ways * (1 / (1 + odds[homes]) - 1 / (1 + boosts * odds[homes]))
+        masses = np.concatenate([self._box_sizes * weights[cells], extras])
         total = max(masses.sum(), 1e-300)
         keep, alias = masses * (len(masses) / total), np.empty(len(masses), np.int32)
         build_alias(keep, alias)
-        return Proposal(shares, self.members, self.boxes, keep, alias, weights * (self._ways / total))
+        boxes = np.vstack([self.boxes, self._favours.boxes(self.members)]) if len(dyads) else self.boxes
+        favours = self._favours.packed(extras / total)
+        return Proposal(shares, self.members, boxes, keep, alias, weights * (ways / total), favours)

@@ -14,6 +14,8 @@ from tiewise.terms.arguments import Text
 from tiewise.terms.base import ONE_MODE, Term
 from tiewise.terms.statistics import Change, Statistics
 
+MOST_MARKED_PER_NODE = 30
+
 
 @common
 @Kernel
@@ -91,7 +93,9 @@ def _matrix_cell(graph: Graph, i: int, j: int, tied: int, data: Numbers, out: Nu
 def of_matrix(name: str, net: Network, matrix: Floats) -> Statistics:
     """The sum over ties of a matrix in node order."""
     data = np.concatenate([[matrix.shape[1], net.n_nodes - matrix.shape[1]], matrix.ravel()])
-    return Statistics([name], Change(_matrix_cell, data), independent=True)
+    is_sparse = np.count_nonzero(matrix) <= MOST_MARKED_PER_NODE * net.n_nodes
+    marked = np.argwhere(matrix) + np.array([0, net.n_nodes - matrix.shape[1]]) if is_sparse else None
+    return Statistics([name], Change(_matrix_cell, data, marked=marked), independent=True)
 
 
 def dyadic_covariate(net: Network, x: Any, attrname: str | None = None) -> tuple[str, Floats]:

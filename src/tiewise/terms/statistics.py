@@ -17,12 +17,15 @@ class Change:
 
     A dependent term may declare a ``bound``. Without one, a growing network has to visit every dyad.
     It adds nothing for a self-loop, and does not know of any, unless it ``sees_loops``. An independent one always does.
+    An independent one may list the few dyads ``marked`` by values of their own, which chains then know to guess.
     """
 
     kernel: Kernel
     data: Floats = field(default_factory=lambda: np.zeros(0))
     bound: Bound | None = None
     sees_loops: bool = False
+    marked: Ints | None = None
+    pairwise: bool = False  # whether it reads no tie but the one back
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,8 +11,8 @@ from scipy.sparse import csr_array
 from tiewise.arrays import Floats, Ints
 from tiewise.data.network import Network
 from tiewise.data.pool import Part
-from tiewise.engine.graph import n_nodes
-from tiewise.engine.jit import Graph, Kernel, Numbers, int64
+from tiewise.engine.jit import Graph, Kernel, Numbers
+from tiewise.engine.tables import sparse_cell, sparse_data
 from tiewise.errors import FormulaError
 from tiewise.formula.tree import Node
 from tiewise.formula.values import write
@@ -26,23 +26,15 @@ from tiewise.terms.statistics import Change, Statistics
 
 @Kernel
 def _sparse_cell(graph: Graph, i: int, j: int, tied: int, data: Numbers, out: Numbers) -> None:
-    """``data`` holds the value of most cells, where each row starts, and then pairs of a column and a value."""
-    out[0] = data[0]
-    first = 2 + n_nodes(graph)
-    for place in range(int64(data[1 + i]), int64(data[2 + i])):
-        if data[first + 2 * place] == j:
-            out[0] = data[first + 2 * place + 1]
+    out[0] = sparse_cell(data, graph, i, j)
 
 
 def of_dyad_values(
     name: str, net: Network, dyads: Ints, values: Floats | float, otherwise: float = 0
 ) -> Statistics:
     """The sum over ties of a covariate that has these values at a few dyads."""
-    order = np.argsort(dyads[:, 0], kind="stable")
-    starts = np.searchsorted(dyads[order, 0], np.arange(net.n_nodes + 1))
-    cells = np.column_stack([dyads[:, 1], np.broadcast_to(values, len(dyads))])[order]
-    data = np.concatenate([[otherwise], starts, cells.ravel()], dtype=float)
-    return Statistics([name], Change(_sparse_cell, data), independent=True)
+    source = Change(_sparse_cell, sparse_data(net.n_nodes, dyads, values, otherwise), marked=dyads)
+    return Statistics([name], source, independent=True)
 
 
 def as_wave(net: Network) -> Part:

@@ -1,0 +1,69 @@
+"""The few dyads whose odds stand out from their cell's, such as the ties of the wave before.
+
+A covariate of dyads folds into no table on a large network, so guesses by cell would almost never find them.
+"""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from scipy.special import logsumexp
+
+from tiewise.arrays import Floats, Ints
+from tiewise.engine.tables import sparse_data
+from tiewise.model.dyads import random_dyads
+from tiewise.model.evaluator import Evaluator
+from tiewise.model.space import Space
+from tiewise.terms.statistics import Change, Derived, Seen, Stacked, Statistics
+
+N_ORDINARY = 1000
+MOST_GAIN = 30.0
+
+
+class Favours:
+    """The free ``dyads`` that some of the independent ``blocks`` mark."""
+
+    def __init__(self, space: Space, blocks: Sequence[Statistics]) -> None:
+        net, listed = space.net, [dyads for block in blocks for dyads in _marked(block)]
+        self.blocks, self.dyads, self._net = blocks, net.ties[:0], net
+        if not listed or space.candidates is not None or space.reference:
+            return
+        dyads = np.vstack(listed)
+        dyads = np.unique(dyads if net.directed else np.sort(dyads, axis=1), axis=0)
+        dyads = dyads[dyads[:, 0] != dyads[:, 1]]
+        self.dyads = dyads[space.is_free(dyads)]
+        # These only shape the guesses, so they need not follow the seed.
+        ordinary = random_dyads(net, N_ORDINARY, np.random.default_rng(0))
+        ordinary = ordinary[~np.isin(net.keys(ordinary), net.keys(dyads))]
+        evaluator = Evaluator(net, blocks)
+        empty = evaluator.state(net.ties[:0])
+        self._rows, self._ordinary = (evaluator.changes(empty, each) for each in (self.dyads, ordinary))
+
+    def gains(self, coef: Floats) -> Floats:
+        """How far the blocks raise each dyad's log-odds above an ordinary one's, if at all."""
+        if not len(self.dyads) or not len(self._ordinary):
+            return np.zeros(len(self.dyads))
+        ordinary = logsumexp(self._ordinary @ coef, b=1 / len(self._ordinary))
+        return (self._rows @ coef - ordinary).clip(0, MOST_GAIN)
+
+    def boxes(self, members: Ints) -> Ints:
+        """One for each dyad, in a proposal that lists the nodes as ``members``."""
+        boxes = np.ones((len(self.dyads), 4), np.int32)
+        boxes[:, ::2] = np.argsort(members)[self.dyads]
+        return boxes
+
+    def packed(self, chances: Floats) -> Floats:
+        """A chance for each dyad, as a proposal holds them."""
+        return sparse_data(self._net.n_nodes, self.dyads, chances) if len(self.dyads) else np.zeros(0)
+
+
+def _marked(block: Statistics) -> Iterator[Ints]:
+    match block.source:
+        case Change(marked=dyads) if dyads is not None:
+            yield dyads
+        case Derived(inputs=parts) | Stacked(parts=parts):
+            for part in parts:
+                yield from _marked(part)
+        case Seen(view=view, inner=inner):
+            yield from _marked(view.rule)
+            if view.rule.width == 1:
+                yield from _marked(inner)
