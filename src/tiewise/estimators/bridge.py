@@ -12,6 +12,7 @@ from itertools import pairwise
 import numpy as np
 
 from tiewise.arrays import Floats
+from tiewise.estimators import reciprocal
 from tiewise.estimators.estimate import Estimate
 from tiewise.estimators.likelihood import Likelihood, Samples
 from tiewise.estimators.screening import Problem
@@ -64,10 +65,16 @@ def with_loglik(
     points: int | None,
     draws: int | None,
 ) -> Estimate:
-    """Bridge from the fit of the independent terms alone, whose log-likelihood is exact. Under constraints that
-    tie dyads together none is, and the result is relative to all coefficients at zero."""
+    """Bridge from the fit of the independent terms and reciprocity, whose log-likelihood is exact. Under constraints
+    that tie dyads together none is, and the result is relative to all coefficients at zero."""
     model = problem.model
     linear = model.at(found.theta)
+    if not (points or draws) and (paired := reciprocal.known_point(problem, found.theta)):
+        if not np.array_equal(paired[0], linear.coef):
+            return bridged(found, paired[1], linear, paired[0], likelihood, runner, None, None)
+        # It is exact at the estimate, which its own Monte Carlo error leaves about this far below the maximum.
+        shortfall = np.sum(found.mc_variance / found.cov.diagonal())
+        return replace(found, loglik=paired[1], loglik_se=float(shortfall))
     start, known = np.zeros(len(linear.coef)), 0.0
     if model.space.independent:
         independent = joined(linear.blocks, "independent") > 0

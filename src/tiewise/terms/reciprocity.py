@@ -28,7 +28,9 @@ def _pair_state(graph: Graph, i: int, j: int, tied: int, data: Numbers, out: Num
 def of_pairs(net: Network, name: str, one_way: bool, both_ways: bool) -> Statistics:
     """The number of pairs that are tied one way, both ways, or either."""
     data = np.array([one_way, both_ways - one_way], float)
-    source = Change(_pair_state, data, lambda coef, ceiling: ceiling.add_constant(one_way * coef[0]))
+    source = Change(
+        _pair_state, data, lambda coef, ceiling: ceiling.add_constant(one_way * coef[0]), pairwise=True
+    )
     return Statistics(
         [name], source, lower=0, upper=(net.n_dyads - net.loops * net.n_nodes) / 2, monotone=both_ways
     )
@@ -118,5 +120,5 @@ class dyadcov(edgecov, keywords=["dyadic covariate"]):
             return super().bind(net)
         label, matrix = dyadic_covariate(net, self.x, self.attrname)
         names = [f"dyadcov.{label}.{state}" for state in ("mutual", "utri", "ltri")]
-        block = Statistics(names, Change(_pair_covariate, matrix.ravel()))
+        block = Statistics(names, Change(_pair_covariate, matrix.ravel(), pairwise=True))
         return replace(block, lower=0) if (np.triu(matrix, 1) >= 0).all() else block
