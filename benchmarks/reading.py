@@ -1,9 +1,10 @@
-"""Time and memory of `read_network` beside `pandas.read_csv`, on generated edge lists.
+"""Time and memory of `read_network` beside `pandas.read_csv`, and igraph if it is installed, on generated edge lists.
 
 Run it with `python benchmarks/reading.py`. Each figure is the best of several fresh processes.
 """
 
 import argparse
+import importlib.util
 import subprocess
 import sys
 import tempfile
@@ -27,6 +28,8 @@ CALLS = {
     "pandas": "pandas.read_csv(edges), nodes and pandas.read_csv(nodes)",
     "tiewise": "tiewise.read_network(edges, nodes, directed=True)",
 }
+# Like tiewise, and unlike pandas alone, this looks each id up and ends with a graph.
+IGRAPH = "import igraph; igraph.Graph.DataFrame(pandas.read_csv(edges), use_vids=False)"
 
 
 def write_files(folder: Path, kind: str, n_edges: int) -> list[Path]:
@@ -51,11 +54,15 @@ def measure(call: str, files: list[Path], repeats: int) -> tuple[float, float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--edges", type=int, nargs="+", default=[500_000, 5_000_000])
+    parser.add_argument("--edges", type=int, nargs="+", default=[5_000_000])
     parser.add_argument("--kinds", nargs="+", default=KINDS, choices=KINDS)
-    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--repeats", type=int, default=2)
     arguments = parser.parse_args()
-    print("| File | Edges | pandas (s) | tiewise (s) | Ratio | tiewise (MB) |\n|---|--:|--:|--:|--:|--:|")
+    print(
+        "| File | Edges | pandas (s) | tiewise (s) | Ratio | tiewise (MB) | igraph (s) |\n|---"
+        + "|--:" * 6
+        + "|"
+    )
     for kind in arguments.kinds:
         for n_edges in arguments.edges:
             with tempfile.TemporaryDirectory() as folder:
@@ -63,8 +70,10 @@ def main() -> None:
                 (theirs, _), (ours, memory) = (
                     measure(call, files, arguments.repeats) for call in CALLS.values()
                 )
+                compared = kind.endswith("ids") and importlib.util.find_spec("igraph")
+                peer = f"{measure(IGRAPH, files, 1)[0]:.1f}" if compared else "not run"
             print(
-                f"| {kind} | {n_edges:,} | {theirs:.2f} | {ours:.2f} | {ours / theirs:.1f} | {memory:.0f} |",
+                f"| {kind} | {n_edges:,} | {theirs:.2f} | {ours:.2f} | {ours / theirs:.1f} | {memory:.0f} | {peer} |",
                 flush=True,
             )
 

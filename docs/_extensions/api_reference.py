@@ -1,5 +1,6 @@
 """A Sphinx extension that writes the API reference from the public names and their docstrings."""
 
+import inspect
 from collections import defaultdict
 
 import tiewise
@@ -75,7 +76,14 @@ def _without_constructor(app, kind, name, member, options, signature, returns):
     return ("", None) if kind == "class" else None
 
 
+def _plain_property(app, kind, name, member, options, lines):
+    """Napoleon takes whatever stands before a property's first colon for its type."""
+    if kind == "property":
+        lines[:] = [*(inspect.getdoc(member) or "").splitlines(), ""]
+
+
 def setup(app):
     app.connect("source-read", _fill_in)
     app.connect("autodoc-process-signature", _without_constructor)
+    app.connect("autodoc-process-docstring", _plain_property, priority=900)
     return {"parallel_read_safe": True}

@@ -125,7 +125,7 @@ def test_importing_loads_no_plotting_library():
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
-@pytest.mark.parametrize("count", [1, 3, 4, 6])
+@pytest.mark.parametrize("count", [1, 3, 4, 5, 6])
 def test_latex_compiles_and_fits_the_page(count, samplike, tmp_path):
     fit = tw.ergm(samplike, "edges + nodematch('group') + mutual", seed=1)
     tw.table([fit] * count).save(tmp_path / "table.tex")

@@ -75,6 +75,9 @@ class LocalDependence(Process):
     def obstacle(self, ability: Ability) -> str:
         return _OBSTACLES.get(ability, super().obstacle(ability))
 
+    def colour(self) -> str:
+        return self.partition.attribute
+
     def mismatch(self, other: Process) -> str:
         if not isinstance(other, LocalDependence):
             return (

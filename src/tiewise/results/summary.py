@@ -63,7 +63,7 @@ def _coefficients(fit: Record) -> list[Part]:
         "Corrected": [*map(text.number, fit.corrected)],
         "Std. Error": [*map(text.number, frame["se"])],
         "MC Error": [
-            text.fixed(share, 1) + "%" * (share > 0) for share in 100 * frame["mc_se"] / frame["se"].values
+            text.fixed(share, 1) + "%" * (share >= 0) for share in 100 * frame["mc_se"] / frame["se"].values
         ],
         "z value": [text.fixed(z, 3) for z in frame["z"]],
         "Pr(>|z|)": [*map(text.p_value, frame["p"])],

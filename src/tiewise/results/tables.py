@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 Scale = Literal["coef", "odds", "ame"]
 _AXES = {"coef": "Coefficient", "odds": "Conditional odds ratio", "ame": "Average marginal effect"}
 # By the number of models, so that up to six fit the text of a plain article.
-_LATEX_SIZES = [[], [], [], [r"\small"], [r"\scriptsize"]]
+_LATEX_SIZES = [[], [], [], [r"\small"], [r"\footnotesize"], [r"\scriptsize"]]
 
 
 @dataclass(frozen=True, repr=False)

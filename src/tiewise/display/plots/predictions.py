@@ -32,6 +32,7 @@ def residuals(frame: pd.DataFrame) -> Figure:
     for cell, (name, group) in zip(cells, groups, strict=True):
         axes = canvas.tidy(figure.add_subplot(cell), str(name), "Fitted", "Pearson residual")
         axes.axhline(0, color=GREY, linewidth=0.8, linestyle="--")
+        axes.locator_params(axis="x", nbins=4)
         axes.axhspan(-2, 2, color=canvas.OUTER, zorder=0)
         axes.update_datalim([(0, -3), (0, 3)], updatex=False)
         axes.scatter(
