@@ -16,7 +16,7 @@ from tiewise.estimators import reciprocal
 from tiewise.estimators.estimate import Estimate
 from tiewise.estimators.likelihood import Likelihood, Samples
 from tiewise.estimators.screening import Problem
-from tiewise.model.design import MOST_DYADS, Designer
+from tiewise.model.design import MOST_ROWS, Designer
 from tiewise.model.dyads import PIECE
 from tiewise.model.model import Linear
 from tiewise.model.valued.summation import exact_loglik
@@ -75,19 +75,20 @@ def with_loglik(
         # It is exact at the estimate, which its own Monte Carlo error leaves about this far below the maximum.
         shortfall = np.sum(found.mc_variance / found.cov.diagonal())
         return replace(found, loglik=paired[1], loglik_se=float(shortfall))
-    start, known = np.zeros(len(linear.coef)), 0.0
+    start, known, known_error = np.zeros(len(linear.coef)), 0.0, 0.0
     if model.space.independent:
         independent = joined(linear.blocks, "independent") > 0
         start[independent] = model.at(np.where(model.shapes, found.theta, problem.baseline)).coef[independent]
         blocks = [block for block in linear.blocks if block.independent]
         if model.space.reference:
             known = exact_loglik(model.space, blocks, start[independent])
-        elif (designer := Designer(model.space, blocks)).n_evaluations > MOST_DYADS:
-            note = f"The log-likelihood is not evaluated: it needs a sum over more than {MOST_DYADS:,} kinds of dyad."
-            return replace(found, notes=[*found.notes, note])
         else:
-            known = _binary_loglik(designer, start[independent], runner)
-    return bridged(found, known, linear, start, likelihood, runner, points, draws)
+            known, known_error = _binary_loglik(
+                Designer(model.space, blocks), start[independent], problem.seed
+            )
+    return bridged(
+        replace(found, loglik_se=known_error), known, linear, start, likelihood, runner, points, draws
+    )
 
 
 def bridged(
@@ -100,7 +101,10 @@ def bridged(
     points: int | None,
     draws: int | None,
 ) -> Estimate:
-    """The estimate with its log-likelihood, given the ``known`` one at ``start``, or with a note of why not."""
+    """The estimate with its log-likelihood, given the ``known`` one at ``start``, or with a note of why not.
+
+    ``found`` carries the error of the known one.
+    """
     try:
         gain, error = difference(linear, start, likelihood, runner, points, draws)
     except ChainTrouble:
@@ -109,16 +113,18 @@ def bridged(
             "the chains stuck or filled with ties. Check the fit's simulations before relying on it."
         )
         return replace(found, notes=[*found.notes, note])
-    return replace(found, loglik=known + gain, loglik_se=error)
+    return replace(found, loglik=known + gain, loglik_se=float(np.hypot(error, found.loglik_se)))
 
 
-def _binary_loglik(designer: Designer, coef: Floats, runner: Runner) -> float:
-    total, ties = 0.0, designer.space.net.ties
-    for design in designer.pieces(ties) if designer.n_evaluations > PIECE else [designer.full(ties)]:
-        runner.report("Log-likelihood: summing over the dyads")
+def _binary_loglik(designer: Designer, coef: Floats, seed: int) -> tuple[float, float]:
+    """And its standard error, which is 0 unless the dyads are too many to sum over."""
+    total, variance, ties = 0.0, 0.0, designer.space.net.ties
+    streams = PIECE < designer.n_evaluations <= MOST_ROWS
+    for design in designer.pieces(ties) if streams else [designer.best(ties, seed)]:
         log_odds = design.log_odds(coef)
-        total += design.where(np.isfinite(log_odds)).loglik(log_odds[np.isfinite(log_odds)])
-    return total
+        design, log_odds = design.where(np.isfinite(log_odds)), log_odds[np.isfinite(log_odds)]
+        total, variance = total + design.loglik(log_odds), variance + design.loglik_se(log_odds) ** 2
+    return total, variance**0.5
 
 
 def difference(

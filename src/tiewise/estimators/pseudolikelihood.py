@@ -12,7 +12,7 @@ from tiewise.arrays import Floats, Ints
 from tiewise.errors import ConvergenceError, NoEstimateError
 from tiewise.estimators.estimate import Estimate
 from tiewise.estimators.logistic import Collinear, Separated, regress
-from tiewise.estimators.screening import Problem, local_design
+from tiewise.estimators.screening import DYADS_FOR_A_START, DYADS_PER_TIE, Problem, local_design
 from tiewise.estimators.shapes import Shapes
 from tiewise.model.design import Design, Designer
 from tiewise.model.evaluator import Evaluator
@@ -22,8 +22,14 @@ from tiewise.sampling.simulation import Simulation
 from tiewise.terms.statistics import Statistics
 
 Errors = Literal["godambe", "bootstrap", "hessian"]
+# Ties to remove, and the weights of what the score then loses.
+Probe = tuple[Ints, Floats]
 
 N_DRAWS = 500
+# A large network gets fewer draws, and tests allow for that by their degrees of freedom.
+TIES_DRAWN, LEAST_DRAWS = 3_000_000, 40
+LEAST_DYADS = 20_000
+SHARE_REMOVED = 0.05
 IMPUTATIONS = (8, 8, 16, 64)
 # Simulated means this many standard deviations from the data describe other networks than the observed one.
 MOST_DRIFT = 4.0
@@ -46,7 +52,7 @@ def maximise(problem: Problem, completions: Sequence[Ints] = ()) -> tuple[Estima
     @lru_cache(1)
     def design_of(blocks: tuple[Statistics, ...]) -> Design:
         designer = Designer(model.space, blocks)
-        return Design.mean([designer.full(ties) for ties in completions or [model.net.ties]])
+        return Design.mean([designer.best(ties, problem.seed) for ties in completions or [model.net.ties]])
 
     basis, shapes = problem.basis, Shapes(problem)
     design = design_of(model.at(theta).blocks) if completions else problem.design
@@ -65,7 +71,24 @@ def maximise(problem: Problem, completions: Sequence[Ints] = ()) -> tuple[Estima
             if local.loglik(offset) >= loglik - 1e-11 * abs(loglik):
                 break
         theta = trial
-    return Estimate(theta, basis @ basis.T, "inverse Hessian", loglik=local.loglik(offset)), basis
+    found = Estimate(theta, basis @ basis.T, "inverse Hessian", loglik=local.loglik(offset))
+    return found if local.batches is None else _with_sampling_error(found, local, offset, basis), basis
+
+
+def _with_sampling_error(found: Estimate, design: Design, offset: Floats, basis: Floats) -> Estimate:
+    added = basis @ design.sampling_cov(design.rows @ basis * design.residuals(offset)[:, None]) @ basis.T
+    share = np.sqrt((added.diagonal() / (found.cov + added).diagonal()).max(initial=0))
+    note = (
+        "The dyads are too many to visit, so those without a tie were sampled, in strata. The standard errors "
+        f"include the error of that, which is at most {share:.2g} of any of them."
+    )
+    return replace(
+        found,
+        cov=found.cov + added,
+        mc_variance=added.diagonal(),
+        loglik_se=design.loglik_se(offset),
+        notes=[note],
+    )
 
 
 def estimate(problem: Problem, errors: Errors, seed: np.random.SeedSequence, runner: Runner) -> Estimate:
@@ -98,8 +121,15 @@ def with_errors(
     linear = model.at(theta)
     designer, counter = Designer(model.space, linear.blocks), Evaluator(net, linear.blocks, fold=True)
 
+    size = int(np.clip(DYADS_PER_TIE * net.n_edges, LEAST_DYADS, DYADS_FOR_A_START))
+    is_sampled = designer.n_evaluations > 10 * size
+    count = min(count, max(LEAST_DRAWS, TIES_DRAWN // max(net.n_edges, 1)))
+
     def local(ties: Ints) -> tuple[Design, Floats]:
-        design, offset = local_design(model, designer.full(ties), theta, problem.free)
+        # The small noise of a sample counts towards the errors. Any seed will do that varies with the draw.
+        rng = np.random.default_rng([problem.seed, int(ties.sum())])
+        design = designer.sampled(ties, size, rng) if is_sampled else designer.full(ties)
+        design, offset = local_design(model, design, theta, problem.free)
         return replace(design, rows=design.rows @ basis), offset
 
     def look(ties: Ints) -> tuple[Floats, Floats]:
@@ -108,6 +138,7 @@ def with_errors(
     simulation = Simulation(
         model.space, linear.blocks, linear.coef, seed, runner, most_ties=ties_allowed(net)
     )
+    sampling = np.diag(found.mc_variance * np.ones(len(basis)))
     with suppress(ConvergenceError):
         statistics, draws = map(np.array, zip(*simulation.observe(count, look), strict=True))
         usable = draws[np.isfinite(draws).all(axis=1)]
@@ -115,9 +146,10 @@ def with_errors(
             lost = f"{count - len(usable)} of {count} bootstrap networks had no estimate, and are left out."
             return replace(
                 found,
-                cov=basis @ np.atleast_2d(np.cov(usable.T)) @ basis.T,
+                cov=basis @ np.atleast_2d(np.cov(usable.T)) @ basis.T + sampling,
                 errors=f"{'Godambe' if errors == 'godambe' else 'parametric bootstrap'}, from {count} simulations",
-                notes=[lost] * (len(usable) < count),
+                notes=found.notes + [lost] * (len(usable) < count),
+                df=len(usable) - 1 if count < 100 else np.inf,
             )
     runner.report("Standard errors from the observed network")
     changes = designer.evaluator.changes(designer.evaluator.state(net.ties), net.ties)[:, : len(linear.coef)]
@@ -126,10 +158,14 @@ def with_errors(
         changes @ linear.jacobian[:, problem.free] @ basis
     )
     own *= model.space.is_free(net.ties)[:, None]
-    spread = _score_variance_at(net.ties, own, lambda ties: _score(*local(ties)), seed, runner)
+    probes = (_sets_of_ties if is_sampled else _single_ties)(own, np.random.default_rng(seed))
+    spread = _score_variance_at(net.ties, probes, lambda ties: _score(*local(ties)), runner)
     note = f"{DRIFT_NOTE} The errors are taken from the observed network alone."
     return replace(
-        found, cov=basis @ spread @ basis.T, errors="Godambe, from the observed network", notes=[note]
+        found,
+        cov=basis @ spread @ basis.T + sampling,
+        errors="Godambe, from the observed network",
+        notes=[*found.notes, note],
     )
 
 
@@ -149,15 +185,35 @@ def _refit(design: Design, offset: Floats) -> Floats:
 
 
 def _score_variance_at(
-    ties: Ints, own: Floats, score: Callable[[Ints], Floats], seed: np.random.SeedSequence, runner: Runner
+    ties: Ints, probes: list[Probe], score: Callable[[Ints], Floats], runner: Runner
 ) -> Floats:
     """An estimate of the whitened score's variance that needs no simulation.
 
-    Conditioning on all but one dyad shows that the variance is the expected sum, over ties, of the tie's ``own``
-    term in the score times what the score loses with that tie. It is kept at the Hessian's size or more.
+    Conditioning on all but one dyad shows that the variance is the expected sum, over ties, of the tie's own term
+    in the score times what the score loses with that tie. It is kept at the Hessian's size or more.
     """
-    picked = np.random.default_rng(seed).permutation(len(ties))[: 2 * N_DRAWS]
-    losses = score(ties) - np.array(runner.map(lambda k: score(np.delete(ties, k, axis=0)), picked))
-    spread = own[picked].T @ losses * (len(ties) / len(picked))
+    removed, weights = zip(*probes, strict=True)
+    losses = score(ties) - np.array(runner.map(lambda k: score(np.delete(ties, k, axis=0)), removed))
+    spread = np.transpose(weights) @ losses
     values, vectors = np.linalg.eigh((spread + spread.T) / 2)
     return (vectors * values.clip(min=1)) @ vectors.T
+
+
+def _single_ties(own: Floats, rng: np.random.Generator) -> list[Probe]:
+    picked = rng.permutation(len(own))[: 2 * N_DRAWS, None]
+    return [(k, own[k[0]] * len(own) / len(picked)) for k in picked]
+
+
+def _sets_of_ties(own: Floats, rng: np.random.Generator) -> list[Probe]:
+    """One tie's loss would drown in the noise of sampled dyads. Few of a large network's ties touch, so their
+    losses add up, and each set is drawn in proportion to one sign of one of their own terms."""
+    width, probes = own.shape[1], []
+    repeats = int(np.clip(200_000 // len(own), 1, 1 + N_DRAWS // (4 * width)))
+    for unit in np.vstack([np.eye(width), -np.eye(width)]):
+        if (mass := (own @ unit).clip(min=0)).any():
+            scale = SHARE_REMOVED / mass.max()
+            probes += [
+                (np.flatnonzero(rng.random(len(own)) < scale * mass), unit / scale / repeats)
+                for _ in range(repeats)
+            ]
+    return probes

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tiewise.arrays import Flags, Floats
-from tiewise.errors import DataError, NoEstimateError
+from tiewise.errors import DataError, NoEstimateError, listing
 from tiewise.estimators import verdicts
 from tiewise.estimators.logistic import Collinear, Regression, Separated, regress, whitening
 from tiewise.model.design import Design, Designer
@@ -19,8 +19,8 @@ from tiewise.sampling.simulation import Simulation
 from tiewise.terms.statistics import joined
 
 # A start for Monte Carlo estimation needs no more dyads than this.
-DYADS_FOR_A_START = 4_000_000
-DYADS_PER_TIE = 100
+DYADS_FOR_A_START = 1_000_000
+DYADS_PER_TIE = 20
 
 
 @dataclass(frozen=True)
@@ -40,6 +40,8 @@ class Problem:
         Why each infinite estimate is so, by name.
     doubt
         Why no pseudo-likelihood estimate exists. Where one does, so does the maximum likelihood estimate.
+    seed
+        Of any further sample of dyads.
     """
 
     model: Model
@@ -50,6 +52,7 @@ class Problem:
     basis: Floats
     infinite: dict[str, str]
     doubt: NoEstimateError | None
+    seed: int = 0
 
     @property
     def n_decided(self) -> int:
@@ -63,18 +66,29 @@ class Problem:
 
 
 def screen(model: Model, offset_coef: Floats, rng: np.random.Generator, exact: bool) -> Problem:
-    """Unless ``exact``, a large network's design may be a sample of its dyads."""
+    """The design is a sample of the dyads if they are very many, or unless ``exact``, if that is quicker."""
     theta = model.of_curves("start", 0.0)
     theta[model.offsets] = offset_coef
     designer, ties = Designer(replace(model.space, bounds=()), model.at(theta).blocks), model.net.ties
+    seed = int(rng.integers(2**53))
     size = int(np.clip(DYADS_PER_TIE * len(ties), DYADS_FOR_A_START / 20, DYADS_FOR_A_START))
     if not exact and designer.n_evaluations > 3 * size:
         # Finding nothing amiss in a sample settles it. Anything else may be due to the dyads left out.
         with suppress(NoEstimateError):
             problem = _screen(model, theta.copy(), designer, designer.sampled(ties, size, rng), rng)
-            if not problem.doubt and np.isposinf(problem.theta).sum() == np.isposinf(theta).sum():
-                return problem
-    return _screen(model, theta, designer, designer.full(ties), rng)
+            if not problem.doubt and not _is_full_cell(problem).any():
+                return replace(problem, seed=seed)
+    problem = _screen(model, theta, designer, designer.best(ties, seed), rng)
+    if problem.design.batches is not None and (unsure := problem.names(_is_full_cell(problem))):
+        raise DataError(
+            f"This network has too many dyads to visit, and a sample of them holds none without a tie that counts "
+            f"for {listing(unsure)}. Leave that out, merge rare levels, or round the continuous attributes."
+        )
+    return replace(problem, seed=seed)
+
+
+def _is_full_cell(problem: Problem) -> Flags:
+    return np.isposinf(problem.theta) & ~problem.model.offsets
 
 
 def _screen(
@@ -101,7 +115,7 @@ def _screen(
     if model.space.keeps:
         return _start_from_uniform(problem, rng)
     if model.space.bounds:
-        problem = replace(problem, design=Designer(model.space, designer.blocks).full(model.net.ties))
+        problem = replace(problem, design=Designer(model.space, designer.blocks).best(model.net.ties, 0))
     try:
         fit = _regress(problem, theta, linear)
     except NoEstimateError as doubt:

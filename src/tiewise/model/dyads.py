@@ -1,6 +1,6 @@
 """List dyads, or classes of dyads that are alike, in pieces of bounded size."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,36 @@ from tiewise.errors import DataError, listing
 PIECE = 1 << 18
 
 
+def ranks(values: Floats | Ints) -> Ints:
+    """Each value's place among the distinct ones."""
+    whole = values.clip(-1, len(values)).astype(np.int64) if np.isfinite(values).all() else values
+    if len(values) and 0 <= whole.min() <= whole.max() < len(values) and (whole == values).all():
+        # Counting is many times quicker than sorting.
+        return ((np.bincount(whole) > 0).cumsum() - 1)[whole]
+    return np.unique(values, return_inverse=True)[1]
+
+
+def banded(
+    keys: Iterable[Floats | Ints], most: float, weights: Floats | None = None, minor: Sequence[Ints] = ()
+) -> list[Ints]:
+    """The keys, cut into bands of equal weight so that together they make about ``most`` classes or fewer.
+
+    Those with few levels are kept whole if that leaves two bands for each of the rest, ``minor`` ones aside.
+    """
+    major = sorted(map(ranks, {key.tobytes(): key for key in keys}.values()), key=np.max)
+    bands = []
+    for k, levels in enumerate(every := [*major, *map(ranks, minor)]):
+        left, count = len(every) - k, levels.max() + 1
+        if count > max(
+            share := max(1, int(most ** (1 / left) + 0.4)), (k < len(major)) * most / 2 ** (left - 1)
+        ):
+            mass, count = np.bincount(levels, weights), share
+            levels = ((mass.cumsum() - mass / 2) * (count / mass.sum())).astype(np.int64)[levels]
+        bands.append(levels)
+        most /= count
+    return bands
+
+
 class Classes:
     """Nodes that agree in every key, and in their mode. Without keys, each node is a class of its own.
 
@@ -25,10 +55,9 @@ class Classes:
         self.net = net
         codes = np.arange(net.n_nodes)
         if keys is not None:
-            codes = (codes >= (net.bipartite or 0)).astype(np.int64)
-            for key in [codes, *keys]:
-                _, levels = np.unique(key, return_inverse=True)
-                _, codes = np.unique(codes * net.n_nodes + levels, return_inverse=True)
+            codes = ranks(codes >= (net.bipartite or 0))
+            for levels in map(ranks, keys):
+                codes = ranks(codes * (levels.max(initial=0) + 1) + levels)
         self.codes = codes.astype(np.int32)
         self.sizes = np.bincount(codes)
         self.members = np.argsort(codes, kind="stable").astype(np.int32)
@@ -59,7 +88,16 @@ class Classes:
 
     def example(self, tails: Ints, heads: Ints) -> Ints:
         """One dyad from each cell."""
-        i, j = self.members[self.starts[tails]], self.members[self.starts[heads] + (tails == heads)]
+        return self._dyads(tails, heads, 0, tails == heads)
+
+    def random(self, tails: Ints, heads: Ints, rng: np.random.Generator) -> Ints:
+        """One dyad from each cell, drawn uniformly."""
+        same, spins = tails == heads, rng.random((2, len(tails)))
+        first, second = (spins * [self.sizes[tails], self.sizes[heads] - same]).astype(np.int64)
+        return self._dyads(tails, heads, first, second + (same & (second >= first)))
+
+    def _dyads(self, tails: Ints, heads: Ints, first: Ints | int, second: Ints) -> Ints:
+        i, j = self.members[self.starts[tails] + first], self.members[self.starts[heads] + second]
         j = np.where(heads == self.itself, i, j) if self.net.loops else j
         return np.column_stack([i, j] if self.net.directed else [np.minimum(i, j), np.maximum(i, j)])
 

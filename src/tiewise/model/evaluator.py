@@ -13,7 +13,7 @@ from tiewise.engine.pointers import LINE
 from tiewise.engine.program import ADDRESS, FILTER, GRAPH, KIND, OUTPUT, SQUARES, STEP, Program, State
 from tiewise.engine.revaluing import read_value_changes, set_values, valued_ties
 from tiewise.engine.values import with_values
-from tiewise.model.dyads import PIECE, Classes
+from tiewise.model.dyads import PIECE, Classes, banded
 from tiewise.model.layout import Layout
 from tiewise.model.special import Specialised
 from tiewise.terms.statistics import Statistics, View, joined, keys_of, valued_changes
@@ -204,14 +204,9 @@ def approximable(blocks: Sequence[Statistics]) -> list[Statistics]:
 
 def _with_bands(classes: Classes, unfolded: Sequence[Statistics]) -> Classes:
     """Split the classes by bands of the keys that could not be folded, so that guesses can follow those too."""
-    keys = list({key.tobytes(): key for key in keys_of(approximable(unfolded)) or ()}.values())
-    n_bands = min(MOST_BANDS, int((BANDED_CLASSES / len(classes)) ** (1 / max(len(keys), 1))))
-    if n_bands < 2:
-        return classes
-    cuts = np.linspace(0, 1, n_bands + 1)[1:-1]
-    return Classes(
-        classes.net, [classes.codes, *(np.searchsorted(np.quantile(key, cuts), key) for key in keys)]
-    )
+    keys = keys_of(approximable(unfolded)) or []
+    most = min(BANDED_CLASSES / len(classes), MOST_BANDS ** min(len(keys), 3))
+    return Classes(classes.net, [classes.codes, *banded(keys, most)]) if most >= 2 else classes
 
 
 def rows_by_cell(net: Network, blocks: Sequence[Statistics], classes: Classes) -> Floats:

@@ -126,10 +126,10 @@ class PooledDesigner(Designer, serves=PooledSpace):
         for part, own in zip(self.parts, self.space.net.split(ties), strict=True):
             yield from part.pieces(own)
 
-    def sampled(self, ties: Ints, count: int, rng: np.random.Generator) -> Design:
+    def sampled(self, ties: Ints, count: int, rng: np.random.Generator, n_batches: int = 1) -> Design:
         pool = self.space.net
         designs = [
-            part.sampled(own, 1 + count * part.space.net.n_dyads // pool.n_dyads, rng)
+            part.sampled(own, 1 + count * part.space.net.n_dyads // pool.n_dyads, rng, n_batches)
             for part, own in zip(self.parts, pool.split(ties), strict=True)
             if part.space.net.n_dyads
         ]
