@@ -6,17 +6,19 @@ uses both, and its error falls with the fourth power of the spacing. A first pas
 spends its draws where they cut the variance most.
 """
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
+from numpy.polynomial import legendre
 
 from tiewise.arrays import Floats
 from tiewise.estimators import reciprocal
 from tiewise.estimators.estimate import Estimate
 from tiewise.estimators.likelihood import Likelihood, Samples
-from tiewise.estimators.screening import Problem
-from tiewise.model.design import MOST_ROWS, Designer
+from tiewise.estimators.screening import DYADS_PER_TIE, Problem
+from tiewise.model.design import N_BATCHES, SAMPLED_DYADS, Design, Designer
 from tiewise.model.dyads import PIECE
 from tiewise.model.model import Linear
 from tiewise.model.valued.summation import exact_loglik
@@ -31,7 +33,7 @@ ERROR = 0.145
 LEAST_EFFORT, MOST_EFFORT = 40**2, 95**2
 TRIAL_SIZE = 50
 LONGEST_GAP = 2.5
-MOST_POINTS = 64
+MOST_POINTS, GAUSS_POINTS = 64, 7
 # The path from all coefficients at zero is too long to follow if networks there have more ties than this.
 MOST_TIES_AT_ZERO = 50_000
 
@@ -64,6 +66,7 @@ def with_loglik(
     runner: Runner,
     points: int | None,
     draws: int | None,
+    sparing: bool = False,
 ) -> Estimate:
     """Bridge from the fit of the independent terms and reciprocity, whose log-likelihood is exact. Under constraints
     that tie dyads together none is, and the result is relative to all coefficients at zero."""
@@ -83,11 +86,20 @@ def with_loglik(
         if model.space.reference:
             known = exact_loglik(model.space, blocks, start[independent])
         else:
+            count = min(DYADS_PER_TIE * model.net.n_edges, SAMPLED_DYADS) if sparing else SAMPLED_DYADS
             known, known_error = _binary_loglik(
-                Designer(model.space, blocks), start[independent], problem.seed
+                Designer(model.space, blocks), start[independent], count, problem.seed
             )
     return bridged(
-        replace(found, loglik_se=known_error), known, linear, start, likelihood, runner, points, draws
+        replace(found, loglik_se=known_error),
+        known,
+        linear,
+        start,
+        likelihood,
+        runner,
+        points,
+        draws,
+        sparing,
     )
 
 
@@ -100,13 +112,14 @@ def bridged(
     runner: Runner,
     points: int | None,
     draws: int | None,
+    sparing: bool = False,
 ) -> Estimate:
     """The estimate with its log-likelihood, given the ``known`` one at ``start``, or with a note of why not.
 
     ``found`` carries the error of the known one.
     """
     try:
-        gain, error = difference(linear, start, likelihood, runner, points, draws)
+        gain, error = difference(linear, start, likelihood, runner, points, draws, sparing)
     except ChainTrouble:
         note = (
             "The log-likelihood could not be estimated: between the estimate and a model whose likelihood is known, "
@@ -116,11 +129,15 @@ def bridged(
     return replace(found, loglik=known + gain, loglik_se=float(np.hypot(error, found.loglik_se)))
 
 
-def _binary_loglik(designer: Designer, coef: Floats, seed: int) -> tuple[float, float]:
-    """And its standard error, which is 0 unless the dyads are too many to sum over."""
+def _binary_loglik(designer: Designer, coef: Floats, count: int, seed: int) -> tuple[float, float]:
+    """And its standard error, which is 0 unless the dyads are so many that ``count`` stand for them."""
     total, variance, ties = 0.0, 0.0, designer.space.net.ties
-    streams = PIECE < designer.n_evaluations <= MOST_ROWS
-    for design in designer.pieces(ties) if streams else [designer.best(ties, seed)]:
+    designs: Iterable[Design]
+    if designer.n_evaluations > 10 * count:
+        designs = [designer.sampled(ties, count, np.random.default_rng(seed), N_BATCHES)]
+    else:
+        designs = designer.pieces(ties) if designer.n_evaluations > PIECE else [designer.full(ties)]
+    for design in designs:
         log_odds = design.log_odds(coef)
         design, log_odds = design.where(np.isfinite(log_odds)), log_odds[np.isfinite(log_odds)]
         total, variance = total + design.loglik(log_odds), variance + design.loglik_se(log_odds) ** 2
@@ -134,10 +151,12 @@ def difference(
     runner: Runner,
     points: int | None,
     draws: int | None,
+    sparing: bool = False,
 ) -> tuple[float, float]:
     """The log-likelihood at ``linear`` minus that at the coefficients ``start``, and its standard error.
 
-    ``points`` fixes the number of equal gaps, and ``draws`` the least number of draws at each point.
+    ``points`` fixes the number of equal gaps, and ``draws`` the least number of draws at each point. If
+    ``sparing``, the path is taken to be smooth, and the likelihood's own effort limits the samples.
     """
     linear, tail, tail_variance = _made_finite(linear, start, likelihood)
     moving = linear.coef != start
@@ -152,6 +171,9 @@ def difference(
         free, given = ((sample.draws - samples.given.mean) @ direction[:, None] for sample in samples)
         return _Station(samples, (free, given))
 
+    if sparing:
+        gain, variance = _by_gauss(lambda place: visit(place, [], MOST_EFFORT / GAUSS_POINTS), runner)
+        return tail + gain, float(np.sqrt(tail_variance + variance))
     runner.report("Log-likelihood: placing the path")
     trial = {1.0: visit(1.0, [], TRIAL_SIZE)}
     likelihood.restart()
@@ -175,6 +197,22 @@ def difference(
         total += weights[k] @ [found.slope, found.variance]
         variance += found.noise(*weights[k])
     return float(total), float(np.sqrt(variance))
+
+
+def _by_gauss(visit: Callable[[float], _Station], runner: Runner) -> tuple[float, float]:
+    """The integral and its variance. On a large network the path is hundreds of standard deviations long and each
+    point is dear, so the few of Gauss's rule are worth more than the variances at many."""
+    nodes, weights = legendre.leggauss(GAUSS_POINTS)
+    stations = []
+    for k, node in enumerate(nodes):
+        runner.report(f"Log-likelihood: point {k + 1} of {GAUSS_POINTS}")
+        stations.append(visit((1 - node) / 2))
+    slopes = np.array([station.slope for station in stations])
+    # The rule first errs at twice the last degree that the slopes show, and their series falls geometrically.
+    series = np.abs(legendre.legfit(nodes, slopes, GAUSS_POINTS - 1))
+    bias = series[-2:].max() ** 2 / max(series.max(), 1e-300)
+    noise = sum(station.noise(weight / 2, 0) for station, weight in zip(stations, weights, strict=True))
+    return float(weights @ slopes / 2), noise + bias**2
 
 
 def _weights(places: Floats) -> Floats:

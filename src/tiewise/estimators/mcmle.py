@@ -29,7 +29,6 @@ NEAR = 0.35
 NEAR_IF_CURVED = 0.1
 NEAR_IF_GOOD_START = 0.6
 FIRST_RADIUS = 3.0
-MOST_SETBACKS = 8
 # A step that ends this far away has crossed into other networks altogether.
 LEAP = 20.0
 # The last sample also gives the standard errors, so it may not be smaller than this.
@@ -43,21 +42,24 @@ class Controls:
     max_iterations: int = 60
     # A start that is known to be good deserves the large sample at once, and reweighting from further off.
     good_start: bool = False
+    most_setbacks: int = 8
 
 
 def estimate(
     problem: Problem, init: Floats | None, likelihood: Likelihood, controls: Controls, runner: Runner
 ) -> Estimate:
-    """Start from ``init`` where it is finite, and elsewhere from the screened problem's own start."""
     if not problem.free.any():
         return Estimate(problem.theta, np.zeros((0, 0)))
-    start = problem.theta if init is None else np.where(problem.free & np.isfinite(init), init, problem.theta)
-    model = problem.model
-    start = np.where(
-        problem.free, start.clip(model.of_curves("lower", -np.inf), model.of_curves("upper", np.inf)), start
-    )
-    problem = replace(problem, baseline=np.where(model.shapes, start, problem.baseline))
+    start = start_of(problem, init)
+    problem = replace(problem, baseline=np.where(problem.model.shapes, start, problem.baseline))
     return _Search(problem, likelihood, controls, runner).run(start)
+
+
+def start_of(problem: Problem, init: Floats | None) -> Floats:
+    """``init`` where it is finite, and elsewhere the screened problem's own start."""
+    start = problem.theta if init is None else np.where(problem.free & np.isfinite(init), init, problem.theta)
+    bounds = problem.model.of_curves("lower", -np.inf), problem.model.of_curves("upper", np.inf)
+    return np.where(problem.free, start.clip(*bounds), start)
 
 
 class _Search:
@@ -71,7 +73,7 @@ class _Search:
         self.radius = FIRST_RADIUS
         self.iterations = self.setbacks = 0
         self.worst: Floats | None = None
-        self.leapt = False
+        self.leapt, self.most_size = False, math.inf
         self.least_size = max(24 + 2 * problem.free.sum(), LEAST_SIZE * controls.good_start)
 
     def run(self, theta: Floats) -> Estimate:
@@ -102,11 +104,15 @@ class _Search:
 
     @property
     def _near(self) -> float:
-        return NEAR_IF_CURVED if self.shapes.any else NEAR_IF_GOOD_START if self.controls.good_start else NEAR
+        near = NEAR_IF_CURVED if self.shapes.any else NEAR_IF_GOOD_START if self.controls.good_start else NEAR
+        # Where samples are dear, their own noise would keep the search from ever seeming near.
+        return max(near, min(1, 2 * math.sqrt(self.moving.sum() / self.most_size)))
 
     def _visit(self, theta: Floats, size: float) -> Point:
         self.likelihood.aim(self.problem.model.at(theta))
-        return self._point(theta, self.likelihood.sample(size, None, self.controls.samplesize))
+        samples = self.likelihood.sample(size, None, self.controls.samplesize)
+        self.most_size = samples.free.size if samples.free.size < size else math.inf
+        return self._point(theta, samples)
 
     def _point(self, theta: Floats, samples: Samples) -> Point:
         return Point(theta, samples, self.problem.model.at(theta).jacobian[:, self.moving] @ self.basis)
@@ -136,7 +142,7 @@ class _Search:
         self.likelihood.restart()
         if self.path and self.path[-1].theta is theta:
             self.path.pop()
-        if self.setbacks >= MOST_SETBACKS:
+        if self.setbacks >= self.controls.most_setbacks:
             raise self._failure(_cause(trouble), degenerate=True)
         if self.path and self.iterations > 1:
             last = self.path[-1]
@@ -219,7 +225,7 @@ class _Search:
 
     def _failure(self, cause: str, degenerate: bool) -> Exception:
         model = self.problem.model
-        has_tried = self.setbacks >= MOST_SETBACKS or self.iterations >= Controls.max_iterations
+        has_tried = self.setbacks >= self.controls.most_setbacks or self.iterations >= Controls.max_iterations
         if has_tried and not self.leapt and self.path and (self.moving & model.shapes).any():
             last = self.path[-1]
             return self.shapes.adrift(

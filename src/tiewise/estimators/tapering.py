@@ -8,11 +8,11 @@ import numpy as np
 
 from tiewise.arrays import Floats
 from tiewise.errors import ConvergenceError, DegeneracyError
-from tiewise.estimators import bridge, mcmle, verdicts
-from tiewise.estimators.approach import approach
+from tiewise.estimators import bridge, equilibrium, mcmle, verdicts
 from tiewise.estimators.estimate import Estimate
 from tiewise.estimators.likelihood import NetworkLikelihood
 from tiewise.estimators.screening import Problem
+from tiewise.estimators.steering import approach, can_steer, tapered
 from tiewise.model.evaluator import Evaluator
 from tiewise.model.taper import Taper, held, measures
 from tiewise.sampling.chain import ChainTrouble, TooSlow
@@ -25,6 +25,7 @@ Errors = Literal["untapered", "information", "delta"]
 
 # Multiplied by the square root of the number of ties.
 PROPOSALS_TO_APPROACH = 1e6
+PROPOSALS_AFTER_BALANCE = 1.1e8
 # Kurtosis minus squared skewness is 3 for normal and Poisson counts, 1.8 for a flat top, and 1 for two spikes.
 LEAST_KURTOSIS = 2.4
 KURTOSIS_SIZE = 1000
@@ -43,7 +44,8 @@ _GATHERED = (
 class Fitter:
     """Chains that persist from one taper to the next, and from the estimate to its log-likelihood.
 
-    Unless it is ``patient``, it settles for smaller samples where the chains are slow.
+    Unless it is ``patient``, it settles for smaller samples where the chains are slow. If ``balanced``, it starts
+    from Equilibrium Expectation.
     """
 
     def __init__(
@@ -54,23 +56,17 @@ class Fitter:
         runner: Runner,
         interval: int | None,
         patient: bool,
+        balanced: bool,
     ) -> None:
         self.plain, self.seed, self.runner, self.interval = problem, seed, runner, interval
         self.effort = math.inf if patient else usual_effort(problem.model.net)
         self.likelihood = NetworkLikelihood(problem.model.space, seed, runner, interval, effort=self.effort)
         self.notes: list[str] = []
-        self.gathered = False
+        self.balanced, self.gathered = balanced, False
         self._use(taper)
 
     def _use(self, taper: Taper) -> None:
-        plain, model = self.plain, taper.applied(self.plain.model)
-        free = np.pad(plain.free, (0, len(model.names) - len(plain.free)))
-        theta, baseline = held(plain.theta, model), held(plain.baseline, model)
-        # A taper adds 2 tau to the inverse covariance of the statistics, and so lengthens the standard errors.
-        added = np.diag(np.sqrt(2 * taper.tau[plain.free & ~plain.model.shapes]))
-        basis = np.linalg.qr(np.vstack([plain.basis.T, added])).R.T if len(added) else plain.basis
-        self.taper = taper
-        self.problem = replace(plain, model=model, theta=theta, baseline=baseline, free=free, basis=basis)
+        self.taper, self.problem = taper, tapered(self.plain, taper)
 
     def estimate(self, init: Floats | None, controls: mcmle.Controls, may_tighten: bool = False) -> Estimate:
         """Its parameters end with those of the penalty, until it is :meth:`finished`."""
@@ -85,15 +81,18 @@ class Fitter:
         return self._estimate(init, controls)
 
     def _estimate(self, init: Floats | None, controls: mcmle.Controls) -> Estimate:
-        problem, start = self.problem, self.problem.theta
-        if init is not None:
-            init = held(init[: len(self.plain.theta)], problem.model)
-            start = np.where(problem.free & np.isfinite(init), init, start)
+        problem, start = (
+            self.problem,
+            mcmle.start_of(self.plain, init if init is None else init[: len(self.taper.tau)]),
+        )
+        if self.balanced and can_steer(problem):
+            start = equilibrium.balance(self.plain, self.taper, start, self.likelihood, self.runner)
+        start = held(start, problem.model)
         try:
-            # Without a pseudo-likelihood estimate, steering might follow a coefficient towards infinity.
-            if len(problem.basis) and (problem.doubt is None or problem.model.space.keeps):
+            if can_steer(problem):
                 try:
                     most = PROPOSALS_TO_APPROACH * math.sqrt(max(problem.model.net.n_edges, 500))
+                    most = min(most, PROPOSALS_AFTER_BALANCE) if self.balanced else most
                     start, self.gathered = approach(problem, start, self.likelihood, most, self.runner)
                     problem, controls = replace(problem, baseline=start), replace(controls, good_start=True)
                 except ChainTrouble:

@@ -103,6 +103,18 @@ def failure(
     return DegeneracyError(message, coef, table)
 
 
+def left_the_data(model: Model, theta: Floats, simulated: Floats, proposals: int | None) -> ConvergenceError:
+    """A chain had these statistics within so many ``proposals`` of its release, or while it was being held."""
+    observed = Evaluator(model.net, model.at(theta).blocks).totals(model.net.ties)
+    cause = "even chains that are steered towards the data fill up with ties"
+    if proposals:
+        cause = (
+            "Equilibrium Expectation found coefficients (error.coef) that hold the statistics at the data while "
+            f"they are steered, but once they were frozen, a chain left the data within {proposals:,} proposals"
+        )
+    return failure(model, theta, observed, simulated[: len(observed)], cause, degenerate=True)
+
+
 _TAPER_ADVICE = (
     "A smaller r holds the statistics more tightly and mixes faster. Geometrically weighted terms, such as "
     "gwesp(0.25, fixed=TRUE) for triangles, keep the networks from condensing. tw.lolog needs no chains."
@@ -124,10 +136,11 @@ def too_slow(model: Model, penalised: Model, theta: Floats, slow: TooSlow) -> Co
     own = np.array(linear.names) != PENALTY
     slowest = linear.names[int(np.argmax(own * correlation_times(sample.draws)))]
     table = pd.DataFrame({"observed": observed, "simulated": sample.mean}, index=linear.names)[own]
+    advice = alternatives(model, slowest) + "\n" if penalised is model else _TAPER_ADVICE + " "
     message = (
         f"Estimation did not converge: the chains mix too slowly to verify an estimate. {slowest} takes over "
         f"{sample.slowest * sample.interval:,.0f} proposals to forget its value.\n\n"
-        f"{table.round(1).to_string(max_rows=20)}\n\n{_TAPER_ADVICE} "
+        f"{table.round(1).to_string(max_rows=20)}\n\n{advice}"
         "To run for as long as it takes, give init=error.coef and precision=0.3."
     )
     return ConvergenceError(message, pd.Series(theta[: len(model.names)], model.names), table)

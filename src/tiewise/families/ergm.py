@@ -15,7 +15,7 @@ from tiewise.data.paths import FilePath
 from tiewise.data.pool import Pool
 from tiewise.data.storage import saved_as
 from tiewise.errors import DataError
-from tiewise.estimators import bridge, contrastive, exact, mcmle, pseudolikelihood, targets
+from tiewise.estimators import bridge, contrastive, equilibrium, exact, mcmle, pseudolikelihood, targets
 from tiewise.estimators.estimate import Estimate
 from tiewise.estimators.likelihood import NetworkLikelihood
 from tiewise.estimators.screening import Problem, screen
@@ -30,10 +30,11 @@ from tiewise.results.fit import Fit
 from tiewise.results.record import Scale
 from tiewise.sampling.census import check_size
 from tiewise.sampling.runner import Runner, Seed, seed_of, seed_sequence
+from tiewise.sampling.sampler import is_large, usual_effort
 from tiewise.sampling.simulation import Simulation
 from tiewise.terms.reading import FormulaLike
 
-Estimator = Literal["MLE", "MPLE", "CD", "exact"]
+Estimator = Literal["MLE", "MPLE", "CD", "EE", "exact"]
 
 
 @saved_as("ergm")
@@ -91,7 +92,7 @@ def ergm(
     bridge_samplesize: int | None = None,
     errors: pseudolikelihood.Errors = "godambe",
     init: Coefficients | None = None,
-    precision: float = mcmle.Controls.precision,
+    precision: float | None = None,
     samplesize: int | None = None,
     interval: int | None = None,
     max_iterations: int = mcmle.Controls.max_iterations,
@@ -109,8 +110,9 @@ def ergm(
     formula
         Terms in the syntax of R's ergm, such as ``"edges + nodematch('Grade') + gwesp(0.5, fixed=TRUE)"``.
     estimate
-        ``"MLE"`` is exact if the dyads are independent, and found by Monte Carlo otherwise. ``"MPLE"`` maximises
-        the pseudo-likelihood. ``"CD"`` is contrastive divergence.
+        ``"MLE"`` is exact if the dyads are independent, and found by Monte Carlo otherwise. From 2,000 nodes and
+        5,000 ties on, that is by ``"EE"``, Equilibrium Expectation; ``fit.method`` says which it was.
+        ``"MPLE"`` maximises the pseudo-likelihood. ``"CD"`` is contrastive divergence.
         ``"exact"`` sums over every network, for up to 30 free dyads.
     response, reference
         For ties with values: the edge attribute that holds them, and their reference measure, which is
@@ -134,7 +136,8 @@ def ergm(
     init
         Starting coefficients, in order or by name. Those left out start at the MPLE.
     precision
-        The largest Monte Carlo error of any coefficient, as a share of its standard error.
+        The largest Monte Carlo error of any coefficient, as a share of its standard error. By default it is 0.03,
+        and Equilibrium Expectation settles for more where samples are dear. The summary shows what was reached.
     samplesize, interval
         The least number of draws in each iteration, and the proposals between draws. Both adapt by default.
     max_iterations
@@ -177,7 +180,7 @@ def ergm(
     _check_estimator(model, estimate, target_stats is not None)
     start = given_start(model, init)
     offsets = given_offsets(model, offset_coef)
-    controls = mcmle.Controls(precision, samplesize or 0, max_iterations)
+    controls = mcmle.Controls(precision or mcmle.Controls.precision, samplesize or 0, max_iterations)
     settings = {"estimate": estimate, "errors": errors, **effort}
     with Runner(n_jobs, progress) as runner:
         if measure:
@@ -209,6 +212,8 @@ def _check_estimator(model: Model, estimate: Estimator, has_targets: bool) -> No
     is_valued = model.space.reference is not None
     if isinstance(model.net, Pool) and (has_targets or estimate not in ("MLE", "MPLE")):
         raise DataError("Several networks are fitted as observed, with estimate='MLE' or 'MPLE'.")
+    if is_valued and estimate == "EE":
+        raise DataError("Equilibrium Expectation is for binary ties. Fit a valued model with estimate='MLE'.")
     if is_valued and has_targets:
         raise DataError("A valued model needs an observed network, and takes no target_stats=.")
     if has_targets and estimate != "MLE":
@@ -230,24 +235,46 @@ def _estimate(
     """Run the estimator asked for, and give its name and the scale of its log-likelihood."""
     space, estimator = problem.model.space, settings["estimate"]
     scale: Scale = "true" if space.independent else "relative"
-    likelihood = NetworkLikelihood(space, seed, runner, settings["interval"])
     if target_stats is not None:
+        likelihood = NetworkLikelihood(space, seed, runner, settings["interval"])
         found = targets.estimate(problem, target_stats, start, likelihood, controls, runner)
         return found, "MLE to target statistics", None
     if problem.model.independent:
-        return pseudolikelihood.maximise(problem)[0], "exact MLE", scale
+        method = "exact MLE" if problem.design.batches is None else "MLE from a sample of the dyads"
+        return pseudolikelihood.maximise(problem)[0], method, scale
     if estimator == "exact":
         return exact.estimate(problem, start, runner), "exact MLE", scale
     if estimator == "MPLE":
         return pseudolikelihood.estimate(problem, settings["errors"], seed, runner), "MPLE", "pseudo"
     if estimator == "CD":
         return contrastive.estimate(problem, controls.precision, seed, runner), "contrastive divergence", None
-    found = runner.stage(lambda: mcmle.estimate(problem, start, likelihood, controls, runner), problem.model)
+    found, method = _by_chains(problem, start, controls, eval_loglik, settings, seed, runner)
+    return found, method, scale
+
+
+def _by_chains(
+    problem: Problem,
+    start: Floats | None,
+    controls: mcmle.Controls,
+    eval_loglik: bool,
+    settings: Mapping[str, Any],
+    seed: np.random.SeedSequence,
+    runner: Runner,
+) -> tuple[Estimate, str]:
+    """The maximum likelihood estimate of a dependent model, and the route taken to it."""
+    space, interval = problem.model.space, settings["interval"]
+    large = is_large(space.net) and not isinstance(space.net, Pool)
+    balanced = large or settings["estimate"] == "EE"
+    effort = usual_effort(space.net) if balanced and settings["precision"] is None else math.inf
+    likelihood = NetworkLikelihood(space, seed, runner, interval, effort=effort)
+    route = equilibrium if balanced else mcmle
+    found = runner.stage(lambda: route.estimate(problem, start, likelihood, controls, runner), problem.model)
     if eval_loglik:
-        if scale == "relative":
-            likelihood = NetworkLikelihood(
-                space, seed, runner, settings["interval"], bridge.MOST_TIES_AT_ZERO
-            )
         path = settings["bridges"], settings["bridge_samplesize"]
-        found = bridge.with_loglik(found, problem, likelihood, runner, *path)
-    return found, "Monte Carlo MLE", scale
+        sparing = large and not any(path)
+        if balanced or not space.independent:
+            most_ties = 0 if space.independent else bridge.MOST_TIES_AT_ZERO
+            effort = effort / bridge.GAUSS_POINTS**2 if sparing else math.inf
+            likelihood = NetworkLikelihood(space, seed, runner, interval, most_ties, effort)
+        found = bridge.with_loglik(found, problem, likelihood, runner, *path, sparing)
+    return found, equilibrium.NAME if balanced else "Monte Carlo MLE"

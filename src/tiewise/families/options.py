@@ -12,9 +12,10 @@ from tiewise.options import check_between, check_count
 FINEST_PRECISION = 0.0005
 
 
-def checked_effort(precision: float, **counts: int | None) -> dict[str, Any]:
+def checked_effort(precision: float | None, **counts: int | None) -> dict[str, Any]:
     """How hard a Monte Carlo estimator is to work, as a fit's ``settings`` record it."""
-    check_between(FINEST_PRECISION, 1, precision=precision)
+    if precision is not None:
+        check_between(FINEST_PRECISION, 1, precision=precision)
     check_count(**counts)
     return {"precision": precision, **counts}
 

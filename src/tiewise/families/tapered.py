@@ -11,7 +11,7 @@ from tiewise.arrays import Flags, Floats
 from tiewise.data.messages import check_choice
 from tiewise.data.paths import FilePath
 from tiewise.errors import DataError, FormulaError, NotApplicableError, listing
-from tiewise.estimators import mcmle, pseudolikelihood, tapering
+from tiewise.estimators import equilibrium, mcmle, pseudolikelihood, tapering
 from tiewise.estimators.screening import screen
 from tiewise.families.options import checked_effort, given_offsets, given_start
 from tiewise.families.resuming import resumable
@@ -22,7 +22,10 @@ from tiewise.model.taper import Taper, measures
 from tiewise.results.fit import Fit
 from tiewise.results.tapered import Tapered
 from tiewise.sampling.runner import Runner, Seed, seed_of, seed_sequence
+from tiewise.sampling.sampler import is_large
 from tiewise.terms.reading import FormulaLike
+
+Estimator = Literal["MLE", "EE"]
 
 DEFAULT_R = 2.0
 LEAST_R, MOST_R = 0.01, 1e6
@@ -36,6 +39,7 @@ def tapered_ergm(
     tau: Coefficients | None = None,
     taper_terms: FormulaLike | Sequence[str] = "dependent",
     *,
+    estimate: Estimator = "MLE",
     constraints: FormulaLike | None = None,
     offset_coef: Coefficients | None = None,
     errors: tapering.Errors = "untapered",
@@ -69,6 +73,8 @@ def tapered_ergm(
     taper_terms
         ``"dependent"`` for the dyad-dependent terms, ``"all"``, a formula of some of the model's terms, or a list
         of coefficient names. Offsets are tapered only if they are named.
+    estimate
+        ``"EE"`` starts by Equilibrium Expectation, as ``"MLE"`` does on a large network.
     errors
         ``"untapered"`` takes out of the inverse information what the taper adds to it. ``"information"`` leaves
         that in, and is too wide. ``"delta"`` is too narrow unless the data did come from a tapered model.
@@ -83,10 +89,10 @@ def tapered_ergm(
                 tau  centre    r
     triangle  0.004    62.0  2.0
     """
+    check_choice("estimate", estimate, Estimator)
     check_choice("errors", errors, tapering.Errors)
-    aim = mcmle.Controls.precision if precision is None else precision
     effort = checked_effort(
-        aim,
+        precision,
         bridges=bridges,
         bridge_samplesize=bridge_samplesize,
         samplesize=samplesize,
@@ -100,14 +106,15 @@ def tapered_ergm(
     _check_movable(model, taper, errors)
     screen_seed, chain_seed = root.spawn(2)
     exact = model.independent and not taper.on.any()
+    balanced = estimate == "EE" or is_large(model.net)
     with Runner(n_jobs, progress) as runner:
         problem = screen(model, given_offsets(model, offset_coef), np.random.default_rng(screen_seed), exact)
         if exact:
             found = pseudolikelihood.maximise(problem)[0]
         else:
-            controls = mcmle.Controls(aim, samplesize or 0, max_iterations)
+            controls = mcmle.Controls(precision or mcmle.Controls.precision, samplesize or 0, max_iterations)
             fitter = tapering.Fitter(
-                problem, taper, chain_seed, runner, interval, patient=precision is not None
+                problem, taper, chain_seed, runner, interval, precision is not None, balanced
             )
             if r == "estimate" and taper.on.any():
                 start = fitter.weaken(start, controls)
@@ -119,7 +126,7 @@ def tapered_ergm(
     return Fit(
         process=process,
         estimate=replace(found, notes=[_described(process), *found.notes]),
-        method="exact MLE" if exact else "Monte Carlo MLE",
+        method="exact MLE" if exact else equilibrium.NAME if balanced else "Monte Carlo MLE",
         likelihood="true" if model.space.independent else "relative",
         n_obs=model.space.n_observed,
         n_bic=model.space.n_observed,
@@ -128,9 +135,9 @@ def tapered_ergm(
         settings={
             **({"r": r} if tau is None else {"tau": taper.tau[taper.on].tolist()}),
             "taper_terms": [*process.tapering().index],
+            "estimate": estimate,
             "errors": errors,
             **effort,
-            "precision": precision,
         },
     )
 

@@ -65,7 +65,7 @@ def of_trouble(linear: Linear, sampler: Sampler, observed: Floats, trouble: Chai
     """Watch fresh chains leave the observed network, for as long as they last."""
     ran_away = isinstance(trouble, RanAway)
     interval = max(int(sampler.correlation_time * (0.05 if ran_away else 25)), 1)
-    draws = [np.tile(observed, (N_CHAINS, 1, 1))]
+    draws = [np.tile(observed, (sampler.n_chains, 1, 1))]
     with suppress(ChainTrouble):
         sampler.aim(linear.blocks, linear.coef, burnin=0)
         while len(draws) < MOST_WATCHED:

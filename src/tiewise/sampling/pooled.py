@@ -166,6 +166,10 @@ def _ties_drawn(count: int, k: int, interval: int) -> Callable[[Sampler], list[l
 class PooledSimulation(Simulation, serves=PooledSpace):
     space: PooledSpace
 
+    @property
+    def is_direct(self) -> bool:
+        return self.is_independent
+
     def _direct_drawer(self) -> Callable[[np.random.SeedSequence], Ints]:
         pool, drawers = self.space.net, {}
         for k in (k for k, part in enumerate(self.space.parts) if is_open(part)):

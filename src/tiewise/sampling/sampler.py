@@ -38,6 +38,9 @@ MOST_PENALTY = 40.0
 SECONDS_PER_PROPOSAL = 1e-7
 # However slow the chains, limited effort does not settle for a smaller effective size.
 LEAST_USABLE = 16
+LARGE_NODES, LARGE_TIES = 2000, 5000
+# Past this many nodes and ties, two chains save more in burning in than four gain on more cores.
+MOST_FOR_ALL_CHAINS = 25_000
 
 
 def ties_allowed(net: Network) -> int:
@@ -45,6 +48,11 @@ def ties_allowed(net: Network) -> int:
     # A model that misses the number of zeros spreads the same total over more dyads.
     count = net.n_edges if net.response is None else int(np.abs(net.valued(net.ties)[:, 2]).sum())
     return min(4 * count + min(len(net.unobserved), 20 * count) + 200, MOST_TIES)
+
+
+def is_large(net: Network) -> bool:
+    """Whether samples of the usual sizes would take minutes."""
+    return net.n_nodes >= LARGE_NODES and net.n_edges >= LARGE_TIES
 
 
 def usual_effort(net: Network) -> float:
@@ -72,10 +80,13 @@ class Sampler(Specialised):
         most_ties: int = MOST_TIES,
         interval: int | None = None,
         effort: float = math.inf,
-        n_chains: int = N_CHAINS,
+        n_chains: int | None = None,
     ) -> None:
         self.space, self.runner, self.most_ties, self.interval = space, runner, most_ties, interval
-        self._seed, self.effort, self.n_chains = seed, effort, n_chains
+        self._seed, self.effort = seed, effort
+        self.n_chains = n_chains or (
+            2 if space.net.n_nodes + space.net.n_edges > MOST_FOR_ALL_CHAINS else N_CHAINS
+        )
         self._plan: Plan | None = None
         self._useful = useful_guesses(space.net)
         self._proven = np.arange(N_GUESSES) == BY_ODDS
@@ -105,6 +116,8 @@ class Sampler(Specialised):
             Chain(plan, self.space.net.ties, s) for s in self._seed.spawn(self.n_chains)
         ]
         self._coef = coef
+        if burnin is None and self.space.net.n_nodes >= LARGE_NODES:
+            self._settle()
         times = min(3, self.affordable / (4 * N_CHAINS))
         self._burn(math.ceil(times * self.correlation_time) if burnin is None else burnin)
 
@@ -112,6 +125,20 @@ class Sampler(Specialised):
     def affordable(self) -> float:
         """The effective size that the effort allows."""
         return max(LEAST_USABLE, math.sqrt(self.effort / self.correlation_time))
+
+    def _settle(self) -> None:
+        """Run until no statistic moves further than a random walk would. A large network may start hundreds of
+        standard deviations away, which no fixed number of correlation times undoes."""
+        spent = 0
+        while spent < MOST_RENEWALS / 8 * (size := max(self._n_ties, self.space.net.n_nodes / 4)):
+            interval = math.ceil(max(size / 6, spent / 40))
+            self._burn(3 * interval)
+            draws = self.draw(16, interval)
+            spent += 19 * interval
+            jitter = (np.diff(draws, 2, axis=1) ** 2).mean(axis=(0, 1)) / 2
+            if ((draws[:, -1] - draws[:, 0]).mean(axis=0) ** 2 <= 3**2 * 15 * jitter / len(draws)).all():
+                break
+        self.correlation_time = max(self.correlation_time, 2 * self._n_ties)
 
     def _burn(self, steps: int) -> None:
         # Every kind of guess is tried again, at a share that it must beat to stay.

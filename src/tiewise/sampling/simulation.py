@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
@@ -31,6 +32,8 @@ TRIAL_SIZE = 60
 SPACING = 1.5
 # Under limited effort, draws move closer until this many cost about what one sample may.
 USUAL_DRAWS = 100
+# With more dyads to visit than this, a chain gives a sparse network sooner.
+MOST_VISITED = 5_000_000
 
 
 @dataclass(frozen=True)
@@ -48,16 +51,27 @@ class Simulation(Specialised):
     effort: float = math.inf
 
     @property
+    def is_independent(self) -> bool:
+        binary = self.space.reference is None
+        return binary and self.space.independent and all(block.independent for block in self.blocks)
+
+    @property
     def is_direct(self) -> bool:
-        independent = self.space.independent and all(block.independent for block in self.blocks)
-        return independent and self.space.reference is None
+        """A direct draw skips from tie to tie if every term is folded, and otherwise visits every dyad."""
+        if not self.is_independent or self.space.net.n_dyads <= MOST_VISITED:
+            return self.is_independent
+        return self._plan.n_candidates <= MOST_VISITED or not self._plan.evaluator.program.n_shown
+
+    @cached_property
+    def _plan(self) -> Plan:
+        return Plan(self.space, self.blocks)
 
     def statistics(self, count: int) -> Floats:
         """One row a draw."""
         if self.is_direct:
             return np.array(self.observe(count, Evaluator(self.space.net, self.blocks, fold=True).totals))
         with self._chains() as (sampler, interval):
-            return np.concatenate(sampler.draw(math.ceil(count / N_CHAINS), interval))[:count]
+            return np.concatenate(sampler.draw(math.ceil(count / sampler.n_chains), interval))[:count]
 
     def observe(self, count: int, look: Callable[[Ints], R]) -> list[R]:
         """What ``look`` makes of each draw's ties. It runs as the runner's tasks do, several at once."""
@@ -67,20 +81,22 @@ class Simulation(Specialised):
             seen = self.runner.spread(lambda seeds: [look(draw(seed)) for seed in seeds], batches)
         else:
             with self._chains() as (sampler, interval):
-                seen = sampler.observe(math.ceil(count / N_CHAINS), interval, look)
+                seen = sampler.observe(math.ceil(count / sampler.n_chains), interval, look)
         return [result for batch in seen for result in batch][:count]
 
     @contextmanager
     def _chains(self) -> Iterator[tuple[Sampler, int]]:
         sampler = Sampler(self.space, self.seed, self.runner, self.most_ties, effort=self.effort)
+        # Independent dyads are promised as independent draws, however they are made.
+        interval, burnin = (None, None) if self.is_independent else (self.interval, self.burnin)
         with self.explained():
             self.runner.report("Simulating: burning in")
-            sampler.aim(self.blocks, self.coef, self.burnin)
-            if self.burnin is None or self.interval is None:
-                sampler.sample(TRIAL_SIZE)
+            sampler.aim(self.blocks, self.coef, burnin)
+            if burnin is None or interval is None:
+                sampler.sample(TRIAL_SIZE * sampler.n_chains / N_CHAINS)
             spacing = SPACING * min(1, sampler.affordable / USUAL_DRAWS)
-            interval = self.interval or math.ceil(spacing * sampler.correlation_time)
-            if self.burnin is None:
+            interval = interval or math.ceil(spacing * sampler.correlation_time)
+            if burnin is None:
                 sampler.aim(self.blocks, self.coef)
             self.runner.report("Simulating")
             yield sampler, interval
@@ -106,7 +122,7 @@ class Simulation(Specialised):
         return DegeneracyError(f"A simulated network passed {self.most_ties:,} ties. Check the coefficients.")
 
     def _direct_drawer(self) -> Callable[[np.random.SeedSequence], Ints]:
-        plan, net = Plan(self.space, self.blocks), self.space.net
+        plan, net = self._plan, self.space.net
         target, program = plan.target(self.coef, 0.0, self.most_ties), plan.evaluator.program
         kept = net.ties[~self.space.is_free(net.ties)]
         pieces, shared = (
