@@ -207,7 +207,8 @@ def _single_ties(own: Floats, rng: np.random.Generator) -> list[Probe]:
 def _sets_of_ties(own: Floats, rng: np.random.Generator) -> list[Probe]:
     """One tie's loss would drown in the noise of sampled dyads. Few of a large network's ties touch, so their
     losses add up, and each set is drawn in proportion to one sign of one of their own terms."""
-    width, probes = own.shape[1], []
+    width = own.shape[1]
+    probes: list[Probe] = []
     repeats = int(np.clip(200_000 // len(own), 1, 1 + N_DRAWS // (4 * width)))
     for unit in np.vstack([np.eye(width), -np.eye(width)]):
         if (mass := (own @ unit).clip(min=0)).any():

@@ -27,19 +27,24 @@ def ranks(values: Floats | Ints) -> Ints:
 def banded(
     keys: Iterable[Floats | Ints], most: float, weights: Floats | None = None, minor: Sequence[Ints] = ()
 ) -> list[Ints]:
-    """The keys, cut into bands of equal weight so that together they make about ``most`` classes or fewer.
+    """The keys, cut into bands so that together they make about ``most`` classes or fewer.
 
     Those with few levels are kept whole if that leaves two bands for each of the rest, ``minor`` ones aside.
     """
-    major = sorted(map(ranks, {key.tobytes(): key for key in keys}.values()), key=np.max)
+    major = [np.unique(key, return_inverse=True) for key in {key.tobytes(): key for key in keys}.values()]
+    every = [
+        *sorted(major, key=lambda key: len(key[0])),
+        *(np.unique(key, return_inverse=True) for key in minor),
+    ]
     bands = []
-    for k, levels in enumerate(every := [*major, *map(ranks, minor)]):
-        left, count = len(every) - k, levels.max() + 1
-        if count > max(
-            share := max(1, int(most ** (1 / left) + 0.4)), (k < len(major)) * most / 2 ** (left - 1)
-        ):
-            mass, count = np.bincount(levels, weights), share
-            levels = ((mass.cumsum() - mass / 2) * (count / mass.sum())).astype(np.int64)[levels]
+    for k, (values, levels) in enumerate(every):
+        left, count = len(every) - k, len(values)
+        share = max(1, int(most ** (1 / left) + 0.4))
+        if count > share and (k >= len(major) or count > most / 2 ** (left - 1)):
+            # Half of the cuts go by weight and half by value, so that a long tail gets bands of its own.
+            mass, widths = np.bincount(levels, weights), np.gradient(values.astype(float))
+            mass, count = mass / mass.sum() + widths / widths.sum(), share
+            levels = ((mass.cumsum() - mass / 2) * (count / 2)).astype(np.int64)[levels]
         bands.append(levels)
         most /= count
     return bands
@@ -53,7 +58,7 @@ class Classes:
 
     def __init__(self, net: Network, keys: Iterable[Floats | Ints] | None) -> None:
         self.net = net
-        codes = np.arange(net.n_nodes)
+        codes: Ints = np.arange(net.n_nodes)
         if keys is not None:
             codes = ranks(codes >= (net.bipartite or 0))
             for levels in map(ranks, keys):

@@ -21,7 +21,7 @@ from tiewise.terms.statistics import Statistics, View, joined, keys_of, valued_c
 # A folded table must stay quick to rebuild, and near enough to the processor's cache to beat the kernels.
 MOST_CELLS = 1 << 17
 MOST_FOLDED_VALUES = 1 << 22
-BANDED_CLASSES, MOST_BANDS, MOST_BANDED_WIDTH = 150, 12, 8
+BANDED_CLASSES, MOST_BANDS, MOST_BANDED_WIDTH = 150, 16, 8
 
 
 class Evaluator(Specialised):

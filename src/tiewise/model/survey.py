@@ -81,7 +81,7 @@ class Survey:
 
     def draw(self, rng: np.random.Generator) -> list[Weighted]:
         """One batch, whose weights stand for all the other dyads."""
-        dyads = self._classes.random(*self._cells, rng)
+        dyads = self._classes.random(self._cells[0], self._cells[1], rng)
         middles = self._middles(dyads)
         far = middles == 0 if self._near else middles >= 0
         parts = [(dyads[far], self._weights[far])]

@@ -58,7 +58,7 @@ class ValuedSimulation(Simulation):
             values = laws.values(ties, np.random.default_rng(seed.spawn(1)[0]))
             return np.vstack([frozen, np.column_stack([ties, values])])
 
-        return draw  # type: ignore[return-value]
+        return draw
 
 
 class _Laws:
