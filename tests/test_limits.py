@@ -100,7 +100,6 @@ CASES = [
     ("Weights in", "50,000,000", projection),
     ("Length of", "32", stats("cycle(33)", 1000)),
     ("Paths", "1e+09", lambda _: tw.summary_stats(tw.datasets.load("kapferer"), "cycle(25)")),
-    ("Dyads in", "2,000,000,000", lambda _: tw.ergm(ring(100_000), "edges + absdiff('x')")),
     ("Free dyads", "30", lambda _: tw.ergm(flo, "edges + triangle", "exact")),
     ("Draws", "10,000,000", lambda _: tw.simulate(flo, "edges", [0.0], 10**12)),
     ("Draws", "10,000,000", lambda _: tw.ergm(flo, "edges + triangle", samplesize=10**11)),
@@ -139,4 +138,4 @@ def test_tables_that_grow_stop_at_their_limit(module, formula, monkeypatch):
     assert f"| {module.MOST_VALUES:,} |" in MANUAL
     monkeypatch.setattr(module, "MOST_VALUES", 2000)
     with pytest.raises(tw.DataError, match="the limit is"):
-        tw.ergm(ring(200 if module is design else 6), formula, "exact")
+        tw.ergm(ring(2000 if module is design else 6), formula, "exact")

@@ -23,7 +23,7 @@ def gaps(fit, other):
 
 def test_it_finds_the_exact_estimate_of_a_tiny_network():
     ties = pd.DataFrame([(0, 1), (1, 2), (0, 2), (2, 3), (3, 4), (2, 4), (4, 5), (5, 6)])
-    net = tw.Network.from_edges(ties, directed=False)
+    net = tw.Network.from_edges(ties, pd.DataFrame({"id": range(7)}), directed=False)
     exact, fit = (tw.ergm(net, "edges + triangle", how, seed=1) for how in ("exact", "EE"))
     assert fit.method == "Equilibrium Expectation"
     assert gaps(fit, exact) < 0.12
@@ -39,7 +39,7 @@ def test_it_finds_the_exact_estimate_of_a_tiny_network():
         ("faux.mesa.high", "edges + nodematch('Grade') + gwesp", {}),
         ("davis", "edges + b1star(2)", {}),
         ("zach", f"nodematch('club') + {GWESP}", {"constraints": "edges"}),
-        ("samplike", "edges + offset(mutual) + ttriple", {"offset_coef": 2}),
+        ("samplike", f"edges + offset(mutual) + {GWESP}", {"offset_coef": 2}),
     ],
 )
 def test_it_agrees_with_the_monte_carlo_mle(data, formula, options):
@@ -86,11 +86,20 @@ def test_a_large_network_takes_this_route_and_gives_the_exact_answer(monkeypatch
     chances = counts / counts.sum() / [1, 2, 1]
     contrasts = np.array([[-1, 1, 0], [1, -2, 1]])
 
-    fit = tw.ergm(net, "edges + mutual", seed=1)
+    fit = tw.ergm(net, "edges + mutual", eval_loglik=False, seed=1)
     assert fit.method == "Equilibrium Expectation"
     assert (np.abs(fit.coef - contrasts @ np.log(chances)) < 4 * fit.mc_se).all()
     assert np.allclose(fit.se, np.sqrt(contrasts**2 @ (1 / counts)), rtol=0.1)
-    assert abs(fit.loglik - counts @ np.log(chances)) < 4 * fit.loglik_se < 40
+
+
+def test_the_short_path_of_a_large_network_gives_the_same_log_likelihood(monkeypatch):
+    net, formula = tw.datasets.load("faux.mesa.high"), f"edges + nodematch('Grade') + {GWESP}"
+    usual = tw.ergm(net, formula, seed=1)
+    monkeypatch.setattr(sampler, "LARGE_TIES", 0)
+    monkeypatch.setattr(sampler, "LARGE_NODES", 0)
+    fit = tw.ergm(net, formula, seed=1)
+    assert fit.method != usual.method
+    assert abs(fit.loglik - usual.loglik) < 4 * np.hypot(fit.loglik_se, usual.loglik_se) < 2
 
 
 @pytest.mark.slow

@@ -74,7 +74,7 @@ def with_loglik(
     linear = model.at(found.theta)
     if not (points or draws) and (paired := reciprocal.known_point(problem, found.theta)):
         if not np.array_equal(paired[0], linear.coef):
-            return bridged(found, paired[1], linear, paired[0], likelihood, runner, None, None)
+            return bridged(found, paired[1], linear, paired[0], likelihood, runner, None, None, sparing)
         # It is exact at the estimate, which its own Monte Carlo error leaves about this far below the maximum.
         shortfall = np.sum(found.mc_variance / found.cov.diagonal())
         return replace(found, loglik=paired[1], loglik_se=float(shortfall))
