@@ -34,6 +34,13 @@ def estimates(done):
             {"y": "girl", "x": "white", "fix_x": True, "neighborhood": "Grade", "nsim": 20},
         ),
         ("alaam --y girl --r 3", tw.alaam, "attribute_y + spillover_yy", {"y": "girl", "r": 3}),
+        (
+            "ergm --estimate EE --no-eval-loglik",
+            tw.ergm,
+            "edges + concurrent",
+            {"estimate": "EE", "eval_loglik": False},
+        ),
+        ("ergm --target-stats edges=300", tw.ergm, "edges", {"target_stats": [300]}),
         ("frailty --effects sociality --nsim 20", tw.frailty_ergm, "edges", {"nsim": 20}),
         (
             "local --blocks Grade --between edges",
@@ -48,6 +55,15 @@ def test_fits_match_the_library(flags, function, formula, options, school, run):
     expected = function(school, formula, seed=1, **options).to_frame()[["coef", "se"]]
     np.testing.assert_array_equal(estimates(done), expected)
     assert ("unit_effects" in json.loads(done.out)) == (function is tw.frailty_ergm)
+
+
+def test_loops_are_modelled_or_refused(run):
+    line = "fit ties.csv --directed --loops keep --json --formula"
+    done = run(f"{line} 'edges + loops'", ties_csv="from,to\na,a\nb,b\na,b\nb,c\n")
+    np.testing.assert_allclose(np.array(estimates(done))[:, 0], np.log([1 / 2, 4]), atol=1e-6)
+    refused = run(f"{line} edges --model frailty")
+    assert refused.status == 2
+    assert "--loops" in refused.err
 
 
 def test_neighbourhoods_from_a_file(school, run):

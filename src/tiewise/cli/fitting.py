@@ -11,7 +11,7 @@ from tiewise.cli.attributes import Attributes
 from tiewise.cli.inputs import File, split
 from tiewise.data.network import Network
 from tiewise.errors import DataError
-from tiewise.families.ergm import Estimator, ergm
+from tiewise.families.ergm import ergm
 from tiewise.families.frailty import frailty_ergm
 from tiewise.families.joint.alaam import alaam
 from tiewise.families.joint.iglm import iglm
@@ -32,6 +32,11 @@ FAMILIES: dict[str, Callable[..., Fit]] = {
 }
 
 MODEL = Group("The model", sort_key=2)
+_ESTIMATORS = " ".join(
+    f"For {name}: {', '.join(get_args(option.annotation))}."
+    for name, family in FAMILIES.items()
+    if (option := inspect.signature(family).parameters.get("estimate"))
+)
 _CONTROL = Parameter(group=Group("Controls (the defaults adapt)", sort_key=4))
 _Coefficients = Annotated[list[str] | None, Parameter(allow_leading_hyphen=True, metavar="NUMBERS")]
 
@@ -71,6 +76,8 @@ class Fitting:
         For frailty, if directed: sender, receiver or by default both.
     offset_coef
         The coefficients of the offset() terms, in order (-Inf,0.5) or by name (edges=-3).
+    target_stats
+        Statistics to fit to instead of the network's own, in order or by name.
     seed
         Makes a Monte Carlo fit repeatable.
     errors
@@ -110,7 +117,7 @@ class Fitting:
     reference: str | None = None
     constraints: str | None = None
     obs_constraints: str | None = None
-    estimate: Annotated[str | None, Parameter(help=f"For ergm: {', '.join(get_args(Estimator))}.")] = None
+    estimate: Annotated[str | None, Parameter(help=_ESTIMATORS)] = None
     r: Annotated[float | Literal["estimate"] | None, Parameter(name="--r")] = None
     tau: _Coefficients = None
     taper_terms: str | None = None
@@ -120,6 +127,7 @@ class Fitting:
     between: str | None = None
     effects: list[str] | None = None
     offset_coef: _Coefficients = None
+    target_stats: _Coefficients = None
     seed: int | None = None
     errors: Annotated[str | None, _CONTROL] = None
     eval_loglik: Annotated[bool | None, _CONTROL, Parameter(negative="--no-eval-loglik")] = None
@@ -145,7 +153,7 @@ class Fitting:
         known = inspect.signature(family).parameters
         for name in (name for name in [*options, *attributes.given()] if name not in known):
             raise DataError(f"{name}= does not apply to --model {self.model}. Leave it out.")
-        for name in options.keys() & {"offset_coef", "init", "tau"}:
+        for name in options.keys() & {"offset_coef", "target_stats", "init", "tau"}:
             options[name] = _coefficients(name, options[name])
         if self.effects is not None:
             options["effects"] = split(self.effects)

@@ -13,7 +13,7 @@ _PHRASES = {
     r"Add one with net\.with_covariates\(\{'(.*)': matrix\}\).*?network\.": r"Add one with --covariate \1=FILE.",
     r"Give it a node table": "Give it a node table with --nodes",
     r"with net\.dropna\(.*?\)\.": "of the node table, and pass --unknown drop.",
-    r"^(init|offset_coef) (?=has|names|lacks|must)": r"\1= ",
+    r"^(init|offset_coef|target_stats) (?=has|names|lacks|must)": r"\1= ",
     r"(use|with) tiewise\.read_panel": r"\1 tiewise.read_panel in Python",
     r"give x=None": "leave out --x",
     r"another type_([xy])\.": r"another --type-\1.",

@@ -178,6 +178,16 @@ class Process:
         return None
 
 
+def check_simulation(
+    nsim: int, output: Output, monitor: FormulaLike | None, interval: int | None, burnin: int | None
+) -> None:
+    check_choice("output", output, Output)
+    check_count(nsim=nsim, interval=interval)
+    check_count(0, burnin=burnin)
+    if monitor is not None and output == "network":
+        raise DataError("monitor= adds statistics to the output, so it needs output='stats'.")
+
+
 def simulate(
     process: Process,
     theta: Floats,
@@ -191,13 +201,9 @@ def simulate(
     n_jobs: int | None,
     progress: bool,
 ) -> list[Network] | pd.DataFrame:
-    check_choice("output", output, Output)
-    check_count(nsim=nsim, interval=interval)
-    check_count(0, burnin=burnin)
+    check_simulation(nsim, output, monitor, interval, burnin)
     model = process.model
     if monitor is not None:
-        if output == "network":
-            raise DataError("monitor= adds statistics to the output, so it needs output='stats'.")
         model = replace(model, blocks=model.blocks + model.bind(model.net, monitor).blocks)
     with Runner(n_jobs, progress) as runner:
         draws = process.draws(theta, seed_sequence(seed), runner, interval, burnin)

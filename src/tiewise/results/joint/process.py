@@ -8,17 +8,15 @@ import numpy as np
 import pandas as pd
 
 from tiewise.arrays import Flags, Floats
-from tiewise.data.messages import check_choice
 from tiewise.data.network import Network
 from tiewise.data.storage import saved_as
 from tiewise.descriptions import panels
 from tiewise.descriptions.panels import Panel
 from tiewise.descriptions.snapshot import Snapshot
-from tiewise.errors import ConvergenceError, DataError, DegeneracyError
+from tiewise.errors import ConvergenceError, DegeneracyError
 from tiewise.model.joint import JointModel
-from tiewise.options import check_count
 from tiewise.results import traces
-from tiewise.results.process import Ability, Output, Process, R
+from tiewise.results.process import Ability, Output, Process, R, check_simulation
 from tiewise.sampling.joint.chains import MOST_BURNIN, NO_TAPER, Chain, JointDraws
 from tiewise.sampling.joint.configuration import Configuration
 from tiewise.sampling.joint.normalising import why_not_normalisable
@@ -94,11 +92,7 @@ class Joint(Process):
         seed: np.random.SeedSequence,
         runner: Runner,
     ) -> list[Network] | pd.DataFrame:
-        check_choice("output", output, Output)
-        check_count(nsim=nsim, interval=interval)
-        check_count(0, burnin=burnin)
-        if monitor is not None and output == "network":
-            raise DataError("monitor= adds statistics to the output, so it needs output='stats'.")
+        check_simulation(nsim, output, monitor, interval, burnin)
         others = None if monitor is None else JointModel.of(self.model.population, monitor)
         draws = self.draws(theta, seed, runner, interval, burnin)
         if not draws.settled and burnin is None:
