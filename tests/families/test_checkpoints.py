@@ -10,7 +10,7 @@ import pytest
 
 import tiewise as tw
 from tiewise.data import storage
-from tiewise.estimators import mcmle
+from tiewise.estimators import equilibrium, mcmle
 from tiewise.estimators.likelihood import NetworkLikelihood
 from tiewise.families import resuming
 from tiewise.sampling import checkpoint
@@ -41,6 +41,8 @@ def interrupted(words, fit, *args, **options):
 
 
 def test_a_killed_process_is_resumed_from_its_file(path):
+    # Any compiling happens here, outside the deadline.
+    tw.ergm(samplike, FORMULA, eval_loglik=False, **QUICK)
     # At this precision the fit would take many minutes.
     script = (
         "import sys, tiewise as tw\n"
@@ -103,6 +105,14 @@ def test_a_stage_is_not_taken_for_one_that_surrounds_it(path):
             assert work(runner) == expected
 
 
+def test_equilibrium_expectation_is_not_run_again_for_its_free_run(path, monkeypatch):
+    interrupted(
+        "Running freely", tw.ergm, samplike, FORMULA, "EE", checkpoint=path, eval_loglik=False, seed=1
+    )
+    monkeypatch.setattr(equilibrium, "Steering", None)
+    assert tw.resume(path).coef.tolist() == pytest.approx(PUBLISHED, abs=0.1)
+
+
 def test_more_precision_goes_on_from_a_finished_fit(path):
     rough = tw.ergm(samplike, FORMULA, checkpoint=path, eval_loglik=False, **QUICK)
     fine = tw.resume(path, precision=0.01)
@@ -114,6 +124,7 @@ def test_more_precision_goes_on_from_a_finished_fit(path):
     ("family", "arguments", "options"),
     [
         (tw.tapered_ergm, [tw.datasets.load("flomarriage"), "edges + kstar(2)"], {"eval_loglik": False}),
+        (tw.ergm, [samplike, FORMULA, "EE"], {"eval_loglik": False}),
         (tw.lolog, [samplike, "edges + triangles"], {}),
         (tw.frailty_ergm, [samplike, "edges + mutual", "receiver"], {"nsim": 40}),
         (

@@ -64,6 +64,10 @@ def curved_with_missing_dyads():
     )
 
 
+def equilibrium():
+    return numbers(tw.ergm(load("samplike"), "edges + mutual + idegree1.5", "EE", eval_loglik=False, **QUICK))
+
+
 def constrained():
     return numbers(tw.ergm(load("samplike"), "mutual", constraints="odegrees", **QUICK))
 
@@ -129,13 +133,14 @@ def held_out():
     "work",
     [
         ergm,
-        curved_with_missing_dyads,
+        pytest.param(curved_with_missing_dyads, marks=pytest.mark.slow),
+        equilibrium,
         constrained,
         direct_draws,
         parametric_bootstrap,
         contrastive,
         valued,
-        tapered,
+        pytest.param(tapered, marks=pytest.mark.slow),
         pooled,
         temporal_bootstrap,
         growth,
