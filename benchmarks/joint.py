@@ -67,7 +67,7 @@ def peer(rscript, net, formula, limit, seconds, coef):
             [rscript, "fit.R"], cwd=folder, capture_output=True, text=True, check=False, preexec_fn=limited
         )
         used = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - sum(before[:2])
-    if run.returncode and used > 0.99 * limit:
+    if run.returncode < 0 and used > 0.9 * limit:
         theirs = used - float(run.stdout.split()[0])
         return f"iglm stopped after {theirs:.0f} s, over {theirs / seconds:.1f} times as long"
     if run.returncode:
@@ -80,7 +80,7 @@ def peer(rscript, net, formula, limit, seconds, coef):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sizes", type=int, nargs="*", default=[500, 2000])
-    parser.add_argument("--limit", type=int, default=60, help="CPU seconds for one run of iglm")
+    parser.add_argument("--limit", type=int, default=65, help="CPU seconds for one run of iglm")
     parser.add_argument("--models", nargs="+", choices=FORMULAS, default=[*FORMULAS])
     parser.add_argument("--rscript", default=shutil.which("Rscript"))
     options = parser.parse_args()

@@ -24,8 +24,8 @@ from tiewise.sampling.runner import Runner
 # From coefficients, effects, and an interval and burn-in that adapt if they are None.
 Simulator = Callable[[Floats, Floats | None, int | None, int | None], JointDraws]
 
-# The last step of a refit may be this many standard errors long. What it leaves is far shorter.
-REFIT_TOLERANCE = 0.7
+# The last step of a refit may be this many standard errors long, over this many ends. What it leaves is far shorter.
+REFIT_TOLERANCE, REFIT_ENDS = 0.7, 400
 PILOT_REFITS = 20
 # The expected information is a mean over this many populations, or fewer if their pairs would fill the memory.
 INFORMATION_DRAWS, MOST_PAIRS_HELD = 16, 20_000_000
@@ -116,14 +116,15 @@ def _influence(information: Information) -> Callable[[Point], Floats]:
 
 def _refit(truth: Point, basis: Floats, runner: Runner) -> Floats:
     """NaN if there is no finite estimate."""
-    start, degrees = truth, truth.data.degrees
+    start, degrees, tolerance = truth, truth.data.degrees, REFIT_TOLERANCE
     if truth.data.model.has_degrees:
+        tolerance *= math.sqrt(max(1, len(degrees) / REFIT_ENDS))
         expected = (degrees - truth.effect_score).clip(min=0)
         start = Point(
             truth.data.screened(), truth.coef, truth.effects + np.log((degrees + 0.1) / (expected + 0.1))
         )
     try:
-        return maximise(start, basis, REFIT_TOLERANCE, lambda _: runner.check()).coef
+        return maximise(start, basis, tolerance, lambda _: runner.check()).coef
     except Separated:
         return np.full(len(truth.coef), np.nan)
 
