@@ -1,13 +1,14 @@
-"""CPU seconds of the default goodness of fit beside ergmx's, and what each one's 100 draws are worth.
+"""CPU seconds of goodness of fit, prediction and marginal effects beside ergmx's, each at its defaults.
 
-Run it with `python benchmarks/gof.py`. Both packages simulate from tiewise's estimate. ergmx runs twice: with its
-default spacing, and with the least doubling of it at which its draws are as good as independent.
+Run it with `python benchmarks/gof.py`. Each package uses its own fit, and ergmx's sets the spacing of its draws.
+It also simulates from bare coefficients, at a fixed spacing that leaves its draws correlated.
 """
 
 import argparse
 import importlib.util
 import time
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -23,8 +24,8 @@ CASES = {
     "magnolia, gwesp": ("faux.magnolia.high", CLOSURE),
     "3,000 nodes, independent": ("random", "edges"),
 }
-ERGMX_INTERVAL = 1024
-MOST_CORRELATION = 0.15
+# A task is repeated until it has taken this long, and its median counts.
+SECONDS = 0.6
 
 
 def network(name: str) -> tw.Network:
@@ -34,65 +35,72 @@ def network(name: str) -> tw.Network:
     return tw.simulate(empty, "edges", [np.log(4 / 3000)], seed=1)[0]
 
 
-def measure(gof: Callable[[int], np.ndarray], repeats: int) -> tuple[float, float]:
-    """The median time, and the largest correlation of a model statistic between successive draws."""
-    seconds, draws = [], []
-    for seed in range(repeats):
+def measure(task: Callable[[int], Any], draws: bool) -> tuple[float, str]:
+    """The median time and its cell. For ``draws``, that has their largest correlation from one to the next."""
+    seconds, results = [], []
+    while sum(seconds) < SECONDS:
         start = time.process_time()
-        draws.append(gof(seed))
+        result = task(len(seconds))
         seconds.append(time.process_time() - start)
-    centred = np.array(draws) - np.mean(draws, axis=(0, 1))
-    correlations = (centred[:, 1:] * centred[:, :-1]).mean(axis=(0, 1)) / centred.var(axis=(0, 1))
-    return float(np.median(seconds)), float(correlations.max())
+        results += [result] * draws
+    median, remark = float(np.median(seconds)), ""
+    if draws:
+        centred = np.array(results) - np.mean(results, axis=(0, 1))
+        remark = f" ({((centred[:, 1:] * centred[:, :-1]).mean(axis=(0, 1)) / centred.var(axis=(0, 1))).max():.2f})"
+    return median, f"{median:.2g}{remark}"
 
 
-def ergmx_runs(fit: tw.Fit, repeats: int, patience: float) -> list[tuple[float, float]]:
-    """Time and correlation at each doubling, until the draws are independent or a run outlasts the patience."""
+def ours(fit: tw.Fit) -> dict[str, Callable[[int], Any]]:
+    def gof(seed: int) -> Any:
+        return fit.gof(seed=seed, progress=False).simulated("model")
+
+    return {
+        "gof": gof,
+        "gof, ergmx from coefficients": gof,
+        "predict": lambda _: fit.predict(),
+        "predict from 100 draws": lambda seed: fit.predict(
+            conditional=False, nsim=100, seed=seed, progress=False
+        ),
+        "marginal effects": lambda _: fit.marginal_effects(progress=False),
+    }
+
+
+def theirs(fit: tw.Fit) -> dict[str, Callable[[int], Any]]:
     import ergmx
 
-    graph, runs = fit.network.to_igraph(), []
-
-    def gof(seed: int) -> np.ndarray:
-        interval = ERGMX_INTERVAL << len(runs)
-        found = ergmx.gof(graph, fit.formula, fit.coef.to_numpy(), interval=interval, seed=seed)
-        return found.tables["model"].simulated
-
-    while not runs or (runs[-1][1] > MOST_CORRELATION and runs[-1][0] < patience):
-        runs.append(measure(gof, repeats))
-    return runs
-
-
-def row(case: str, repeats: int, patience: float, with_peer: bool) -> str:
-    name, formula = CASES[case]
-    fit = tw.ergm(network(name), formula, eval_loglik=False, seed=1, progress=False)
-    fit.gof(nsim=4, progress=False)
-    ours, correlation = measure(lambda seed: fit.gof(seed=seed, progress=False).simulated("model"), repeats)
-    cells = [case, f"{ours:.3f} ({correlation:.2f})"]
-    if with_peer:
-        runs = ergmx_runs(fit, repeats, patience)
-        for seconds, correlation in (runs[0], runs[-1]):
-            cells += [f"{seconds:.2f} ({correlation:.2f})", f"{seconds / ours:.1f}"]
-        if len(runs) == 1 and correlation > MOST_CORRELATION:
-            cells[-2:] = "not run", ""
-    return f"| {' | '.join(cells)} |"
+    graph, coef = fit.network.to_igraph(), fit.coef.to_numpy()
+    own = ergmx.ergm(graph, fit.formula, init=coef, eval_loglik=False, seed=1)
+    return {
+        "gof": lambda seed: own.gof(seed=seed).tables["model"].simulated,
+        "gof, ergmx from coefficients": lambda s: (
+            ergmx.gof(graph, fit.formula, coef, seed=s).tables["model"].simulated
+        ),
+        "predict": lambda _: own.predict().to_frame(),
+        "predict from 100 draws": lambda seed: own.predict(conditional=False, seed=seed).to_frame(),
+        "marginal effects": lambda _: own.marginal_effects().to_frame(),
+    }
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--cases", nargs="+", default=[*CASES], choices=CASES)
-    parser.add_argument("--repeats", type=int, default=3)
-    parser.add_argument(
-        "--patience", type=float, default=5, help="seconds of one ergmx run that end the doubling"
-    )
+    parser.add_argument("--cases", nargs="+", default=[*CASES][:4], choices=CASES)
+    parser.add_argument("--alone", action="store_true", help="leave ergmx out")
     arguments = parser.parse_args()
-    with_peer = importlib.util.find_spec("ergmx") is not None
-    if not with_peer:
-        print("ergmx is not installed, so only tiewise is timed.\n")
-    headings = ["Case", "tiewise", *["ergmx, default", "Ratio", "ergmx, spaced", "Ratio"] * with_peer]
+    if not (with_peer := not arguments.alone and importlib.util.find_spec("ergmx")):
+        print("ergmx is not run, so only tiewise is timed.\n")
     print("CPU seconds, with the correlation of successive draws in parentheses.\n")
-    print(f"| {' | '.join(headings)} |\n|---|{'--:|' * (len(headings) - 1)}")
+    print("| Case | Task | tiewise | ergmx | Ratio |\n|---|---|--:|--:|--:|")
     for case in arguments.cases:
-        print(row(case, arguments.repeats, arguments.patience, with_peer), flush=True)
+        name, formula = CASES[case]
+        fit = tw.ergm(network(name), formula, eval_loglik=False, seed=1, progress=False)
+        fit.gof(nsim=4, progress=False), fit.predict(sample=1)
+        peer = theirs(fit) if with_peer else {}
+        for task, run in ours(fit).items():
+            if task.endswith("coefficients") and (fit.dyad_independent or not peer):
+                continue
+            seconds, cell = measure(run, task.startswith("gof"))
+            other, its_cell = measure(peer[task], task.startswith("gof")) if peer else (np.nan, "not run")
+            print(f"| {case} | {task} | {cell} | {its_cell} | {other / seconds:.1f} |", flush=True)
 
 
 if __name__ == "__main__":

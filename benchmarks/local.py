@@ -1,6 +1,7 @@
 """Local dependence at size: CPU seconds, and how well blocks and coefficients come back.
 
-Run it with `python benchmarks/local.py --nodes 10000 100000`. R's bigergm is not run.
+Run it with `python benchmarks/local.py --nodes 10000 100000`. With `--peer`, ergmx's bigergm finds and fits
+the blocks too, told their number. R's bigergm is not run.
 """
 
 import argparse
@@ -27,7 +28,16 @@ def timed(step: str, task: Callable[[], Any]) -> Any:
     return result
 
 
-def run(n: int, with_gof: bool) -> None:
+def peer(net: tw.Network) -> None:
+    import ergmx
+
+    graph, known = net.to_igraph(), net.attribute("team").to_numpy()
+    timed("ergmx, blocks given", lambda: ergmx.bigergm(graph, FORMULA, blocks=known, seed=1))
+    fit = timed("ergmx, blocks found", lambda: ergmx.bigergm(graph, FORMULA, int(known.max()) + 1, seed=1))
+    print(f"ergmx misplaced {misplaced_share(known, np.asarray(fit.blocks)):.1%} of the nodes")
+
+
+def run(n: int, with_gof: bool, with_peer: bool) -> None:
     rng, truth = np.random.default_rng(n), [-3, 0.5, 0.5, -np.log(1.3 * n), 0.5]
     nodes = pd.DataFrame(
         {"id": range(n), "team": rng.permutation(n) // BLOCK_SIZE, "x": rng.integers(2, size=n)}
@@ -39,6 +49,7 @@ def run(n: int, with_gof: bool) -> None:
     misplaced = misplaced_share(nodes["team"].to_numpy(), found)
     print(f"{net.n_edges:,} ties; {found.max():,} blocks found; {misplaced:.1%} of the nodes misplaced")
     given = timed("fit, blocks given", lambda: tw.local_ergm(net, FORMULA, "team", **QUIET))
+    timed("fit, blocks found, no refits", lambda: tw.local_ergm(net, FORMULA, n_refits=0, **QUIET))
     fit = timed("fit, blocks found, with its refits", lambda: tw.local_ergm(net, FORMULA, **QUIET))
     columns = {
         "given": given.coef,
@@ -51,12 +62,15 @@ def run(n: int, with_gof: bool) -> None:
     if with_gof:
         print("panels missed:", timed("gof", lambda: given.gof(**QUIET)).failed)
     print(f"peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20:.2f} GB")
+    if with_peer:
+        peer(net)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--nodes", type=int, nargs="+", default=[10_000])
     parser.add_argument("--no-gof", action="store_true")
+    parser.add_argument("--peer", action="store_true")
     arguments = parser.parse_args()
     for count in arguments.nodes:
-        run(count, not arguments.no_gof)
+        run(count, not arguments.no_gof, arguments.peer)

@@ -135,11 +135,13 @@ def test_sampled_dyads_report_their_error(closure, monkeypatch):
     exact = closure.marginal_effects()
     monkeypatch.setattr(conditionals, "MOST_VISITED", 100)
     monkeypatch.setattr(conditionals, "N_SAMPLED", 400)
-    runs = [replace(closure, seed=seed).marginal_effects() for seed in range(40)]
+    # Without any error in the coefficients, all that is left of se is the sampling error.
+    known = with_estimates(closure, closure.coef, 0 * closure.estimate.cov)
+    runs = [replace(known, seed=seed).marginal_effects() for seed in range(40)]
     values, errors = (np.array([run[name].iloc[0] for run in runs]) for name in ("ame", "se"))
     assert "random" in runs[0].attrs["dyads"]
     assert values.mean() == pytest.approx(exact["ame"].iloc[0], abs=3 * values.std() / np.sqrt(40))
-    assert np.mean(errors**2) - exact["se"].iloc[0] ** 2 == pytest.approx(values.var(), rel=0.7)
+    assert np.mean(errors**2) == pytest.approx(values.var(), rel=0.7)
 
 
 def pair_table(fit, same_group):

@@ -12,9 +12,8 @@ from ..study import Study, nodes
 FORMULA = "edges + nodematch('side') + gwesp(0.25, fixed=TRUE)"
 
 
-def as_if_known(fit: tw.Fit) -> pd.DataFrame:
-    """For the coefficients within blocks: the intervals that ignore the search."""
-    return fit.within.confint().add_prefix("Within~", axis=0).reindex(fit.coef.index)
+def uncorrected(fit: tw.Fit) -> pd.DataFrame:
+    return fit.confint().add(fit.coef - fit.corrected, axis=0)
 
 
 def of_blocks(about: str, count: int, size: int, within: float, replicates: int = 200, **options) -> Study:
@@ -26,7 +25,7 @@ def of_blocks(about: str, count: int, size: int, within: float, replicates: int 
         truth=truth,
         draw=partial(tw.simulate_local, base, FORMULA, truth, blocks="team"),
         fit=partial(tw.local_ergm, formula=FORMULA, eval_loglik=False, **options),
-        other_intervals={} if "blocks" in options else {"as if known": as_if_known},
+        other_intervals={} if "blocks" in options else {"uncorrected": uncorrected},
         replicates=replicates,
     )
 
@@ -34,5 +33,7 @@ def of_blocks(about: str, count: int, size: int, within: float, replicates: int 
 STUDIES = {
     "local-given": of_blocks("Local dependence by MLE", 8, 15, -1.9, blocks="team"),
     "local-jackknife": of_blocks("Local dependence by MPLE", 50, 15, -1.9, blocks="team", estimate="MPLE"),
-    "local-found": of_blocks("Local dependence by MLE, blocks found", 8, 25, -2.2, replicates=100),
+    "local-found": of_blocks(
+        "Local dependence by MLE, blocks found", 8, 25, -2.2, replicates=100, n_refits=5
+    ),
 }

@@ -99,12 +99,14 @@ class Structure:
 
     def named(self, dyads: Ints) -> pd.DataFrame:
         """Pairs of positions as a frame of source and target ids."""
-        return pd.DataFrame({"source": self.ids[dyads[:, 0]], "target": self.ids[dyads[:, 1]]})
+        ids = self.ids.array
+        return pd.DataFrame({"source": ids.take(dyads[:, 0]), "target": ids.take(dyads[:, 1])}, copy=False)
 
     def keys(self, dyads: Ints) -> Ints:
         """One 64-bit number for each pair of positions, the same both ways in an undirected network."""
-        ends = dyads if self.directed else np.sort(dyads[:, :2], axis=1)
-        return ends[:, 0].astype(np.int64) * self.n_nodes + ends[:, 1].astype(np.int64, copy=False)
+        ends = dyads[:, :2].T
+        tails, heads = ends if self.directed else (np.minimum(*ends), np.maximum(*ends))
+        return tails.astype(np.int64) * self.n_nodes + heads.astype(np.int64, copy=False)
 
     def with_ties(self, ties: Ints) -> Self:
         """The same nodes and covariates, fully observed, with other ties (distinct pairs of positions).

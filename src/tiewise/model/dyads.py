@@ -126,7 +126,18 @@ def dyads_in_pieces(net: Network) -> Iterator[Ints]:
 
 
 def all_dyads(net: Network) -> Ints:
-    return np.concatenate([np.empty((0, 2), np.int32), *dyads_in_pieces(net)])
+    if isinstance(net, Pool) or net.loops:
+        return np.concatenate([np.empty((0, 2), np.int32), *dyads_in_pieces(net)])
+    n, tails = net.n_nodes, np.arange(net.bipartite or net.n_nodes, dtype=np.int32)
+    firsts = np.full_like(tails, net.bipartite or 0) if net.bipartite or net.directed else tails + 1
+    counts, dyads = n - firsts - net.directed, np.empty((net.n_dyads, 2), np.int32)
+    dyads[:, 0] = tails.repeat(counts)
+    dyads[:, 1] = np.arange(len(dyads), dtype=np.int32) + (
+        firsts + counts - counts.cumsum(dtype=np.int32)
+    ).repeat(counts)
+    if net.directed:
+        dyads[:, 1] += dyads[:, 1] >= dyads[:, 0]
+    return dyads
 
 
 def random_dyads(net: Network, count: int, rng: np.random.Generator) -> Ints:

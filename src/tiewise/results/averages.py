@@ -4,11 +4,11 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 from scipy.special import expit, stdtr, stdtrit
 
 from tiewise.arrays import Floats
-from tiewise.results.conditionals import N_BATCHES, N_SAMPLED, Conditionals, Piece, Rows
+from tiewise.model.design import N_BATCHES
+from tiewise.results.conditionals import Conditionals, Piece, Rows
 from tiewise.results.record import Record
 from tiewise.sampling.runner import Runner, seed_sequence
 
@@ -50,7 +50,9 @@ def average(fit: Record, sums: Callable[[Piece], Floats], runner: Runner) -> tup
     if conditionals.is_sampled:
         batches = np.array([totals.get(batch + 1, 0 * means)[:, 0] for batch in range(N_BATCHES)])
         noise = (batches - batches.mean(axis=0)).T * np.sqrt(N_BATCHES / (N_BATCHES - 1))
-        dyads = f"the dyads near ties and {N_SAMPLED:,} random ones, with their sampling error allowed for"
+        dyads = (
+            "all ties and a stratified random sample of the other dyads, whose sampling error is part of se"
+        )
     return Averages(means[:, 0], means[:, 1:][:, fit.free], noise), dyads
 
 
@@ -65,7 +67,8 @@ def slope_sums(rows: Rows, weights: Floats, theta: Floats, directions: Floats) -
 
 def tested(name: str, values: Floats, errors: Floats, level: float, df: float) -> dict[str, Floats]:
     """The columns of estimates with their Wald tests and intervals."""
-    z, margin = (pd.Series(values) / errors).to_numpy(), stdtrit(df, (1 + level) / 2) * errors
+    with np.errstate(divide="ignore", invalid="ignore"):
+        z, margin = values / errors, stdtrit(df, (1 + level) / 2) * errors
     return {
         name: values,
         "se": errors,

@@ -38,11 +38,15 @@ def marginal_effects(fit: Record, level: float, runner: Runner) -> pd.DataFrame:
         np.split(found.values, 2),
         np.split(found.errors(fit.estimate.cov), 2),
     )
-    frame = pd.DataFrame(tested("ame", ame, se, level, fit.estimate.df), places)
-    frame[["discrete", "discrete_se"]] = np.where(binary, [discrete, discrete_se], np.nan).T
-    frame = frame.reindex(listed).set_axis(fit.coef.index[listed])
-    frame["baseline"] = fit.baseline
-    frame["relative"] = frame["ame"] / frame["baseline"]
+    columns = tested("ame", ame, se, level, fit.estimate.df)
+    values = np.full((len(listed), len(columns) + 4), np.nan)
+    values[fit.free[listed], :-2] = np.vstack(
+        [*columns.values(), np.where(binary, [discrete, discrete_se], np.nan)]
+    ).T
+    values[:, -2] = fit.baseline
+    values[:, -1] = values[:, 0] / values[:, -2]
+    names = [fit.process.model.names[k] for k in listed]
+    frame = pd.DataFrame(values, names, [*columns, "discrete", "discrete_se", "baseline", "relative"])
     frame.attrs["dyads"] = dyads
     return frame
 

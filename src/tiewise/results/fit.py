@@ -142,6 +142,7 @@ class Fit(Record):
         dyads: Iterable[Any] | None = None,
         *,
         node: Any = None,
+        sample: int | None = None,
         conditional: bool | None = None,
         level: float | None = None,
         nsim: int = 1000,
@@ -153,15 +154,16 @@ class Fit(Record):
 
         Parameters
         ----------
-        dyads, node
-            Pairs of ids, or the id of a node whose dyads are wanted. The default is every dyad.
+        dyads, node, sample
+            Pairs of ids, the id of a node whose dyads are wanted, or a number of random dyads. The default is
+            every dyad, up to 50 million of them.
         conditional
             ``True`` holds the rest of the network as observed, with unobserved dyads absent. ``False`` averages
             over ``nsim`` simulated networks. The default is ``True`` wherever the model allows it.
         level
             Such as 0.95, to add ``se``, ``lower`` and ``upper`` to conditional probabilities.
         seed
-            For simulated probabilities. The default is the fit's own, so that one fit gives one answer.
+            For samples and simulated probabilities. The default is the fit's own, so that one fit gives one answer.
 
         Examples
         --------
@@ -171,7 +173,9 @@ class Fit(Record):
         1       1       3  0.0024
         """
         self.process.require("predict")
-        chosen = predictions.chosen_dyads(self.network, dyads, node)
+        chosen = predictions.chosen_dyads(
+            self.network, dyads, node, sample, self.seed if seed is None else seed
+        )
         return self._predicted(chosen, conditional, level, nsim, seed, n_jobs, progress)
 
     def _predicted(
@@ -192,8 +196,9 @@ class Fit(Record):
         check_count(nsim=nsim)
         with Runner(n_jobs, progress) as runner:
             root = seed_sequence(self.seed if seed is None else seed)
+            spacing = self.process.spacing(self.estimate.correlation_time)
             return self._simulated(
-                wanted, self.process.draws(self.estimate.theta, root, runner, None, None), nsim
+                wanted, self.process.draws(self.estimate.theta, root, runner, *spacing), nsim
             )
 
     @property

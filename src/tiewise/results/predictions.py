@@ -10,16 +10,18 @@ import pandas as pd
 from scipy.special import expit, softmax, stdtrit
 
 from tiewise.arrays import Floats, Ints
-from tiewise.data.limits import check_matrix_size
+from tiewise.data.limits import MAX_MATRIX_CELLS
 from tiewise.data.network import Network
 from tiewise.data.pool import Pool
+from tiewise.data.ties import as_pairs
 from tiewise.errors import DataError, NotApplicableError, listing
-from tiewise.model.dyads import all_dyads, dyad_positions
+from tiewise.model.dyads import all_dyads, dyad_positions, random_dyads
 from tiewise.model.model import by_name
 from tiewise.options import check_between, check_count
-from tiewise.results.conditionals import Conditionals, Rows
+from tiewise.results.conditionals import Conditionals, Rows, oriented
 from tiewise.results.process import Draws
 from tiewise.results.record import Record
+from tiewise.sampling.runner import Seed, seed_sequence
 
 Scenarios: TypeAlias = Mapping[str, Any] | Sequence[Mapping[str, float]] | pd.DataFrame
 
@@ -30,9 +32,13 @@ MOST_JOINT = 12
 GRAIN = 2.0**-40
 
 
-def chosen_dyads(net: Network, dyads: Iterable[Any] | None, node: Any) -> Ints:
-    if dyads is not None and node is not None:
-        raise DataError("Give dyads= or node=, not both.")
+def chosen_dyads(
+    net: Network, dyads: Iterable[Any] | None, node: Any, sample: int | None = None, seed: Seed = None
+) -> Ints:
+    if sum(choice is not None for choice in (dyads, node, sample)) > 1:
+        raise DataError("Give only one of dyads=, node= and sample=.")
+    if sample is not None:
+        return _sampled_dyads(net, sample, np.random.default_rng(seed_sequence(seed)))
     if dyads is not None:
         return dyad_positions(net, dyads)
     if node is not None and isinstance(net, Pool):
@@ -42,7 +48,12 @@ def chosen_dyads(net: Network, dyads: Iterable[Any] | None, node: Any) -> Ints:
         each = zip(net.parts, found, strict=True)
         return net.united([chosen_dyads(part, None, node) if has else part.ties[:0] for part, has in each])
     if node is None:
-        check_matrix_size((net.n_dyads, 5), "The result", "Choose some with dyads= or node=.")
+        if 5 * net.n_dyads > MAX_MATRIX_CELLS:
+            raise DataError(
+                f"The network has {net.n_dyads:,} dyads, and a table of them all would pass the limit of "
+                f"{MAX_MATRIX_CELLS:,} cells. Ask for some: dyads=[(a, b), ...] by id, node= for one node's, or "
+                "sample=10_000 for random ones. marginal_effects() averages over all of them."
+            )
         return all_dyads(net)
     own, others = net.positions([node])[0], np.arange(net.n_nodes)
     others = others[
@@ -52,27 +63,39 @@ def chosen_dyads(net: Network, dyads: Iterable[Any] | None, node: Any) -> Ints:
     return np.vstack([pairs, *[pairs[:, ::-1]] * net.directed, *[[[own, own]]] * net.loops])
 
 
-def _oriented(net: Network, dyads: Ints) -> Ints:
-    return dyads if net.directed else np.sort(dyads, axis=1)
+def _sampled_dyads(net: Network, count: int, rng: np.random.Generator) -> Ints:
+    """Distinct dyads, each as likely as any other, sorted."""
+    check_count(sample=count)
+    if count > net.n_dyads:
+        raise DataError(f"sample= is {count:,}, but the network has only {net.n_dyads:,} dyads.")
+    if 4 * count > net.n_dyads:
+        return all_dyads(net)[np.sort(rng.choice(net.n_dyads, count, replace=False))]
+    keys = np.zeros(0, np.int64)
+    while len(keys) < count:
+        keys = np.union1d(keys, net.keys(random_dyads(net, count - len(keys), rng)))
+    return as_pairs(keys, net.n_nodes)
 
 
 def conditional(fit: Record, dyads: Ints, level: float | None) -> pd.DataFrame:
     """A dyad that the constraints fix has its observed state."""
-    net, conditionals, pairs = fit.network, Conditionals(fit), _oriented(fit.network, dyads)
-    names = ["p"] if level is None else ["p", "se", "lower", "upper"]
-    values = np.empty((len(dyads), len(names)))
-    for place, rows in conditionals.of_dyads(pairs):
-        values[place] = _probabilities(fit, rows, level)
-    fixed = ~conditionals.space.is_free(pairs)
-    values[fixed] = np.outer(np.isin(net.keys(pairs[fixed]), net.keys(net.ties)), [n != "se" for n in names])
-    return net.named(dyads).assign(**dict(zip(names, values.T, strict=True)))
-
-
-def _probabilities(fit: Record, rows: Rows, level: float | None) -> Floats:
-    """The column p, and with a level its standard error and its interval, which is found on the log-odds."""
-    p = expit(rows.log_odds)
+    net, conditionals = fit.network, Conditionals(fit)
     if level is None:
-        return p[:, None]
+        names, values = ["p"], conditionals.probabilities(dyads)[None]
+    else:
+        names, values = ["p", "se", "lower", "upper"], np.empty((4, len(dyads)))
+        for place, rows in conditionals.of_dyads(dyads):
+            values[:, place] = _probabilities(fit, rows, level).T
+    if conditionals.space.frozen or isinstance(net, Pool):
+        fixed = ~conditionals.space.is_free(oriented(net, dyads))
+        values[:, fixed] = np.outer(
+            [n != "se" for n in names], np.isin(net.keys(dyads[fixed]), net.keys(net.ties))
+        )
+    return pd.DataFrame({**net.named(dyads), **dict(zip(names, values, strict=True))}, copy=False)
+
+
+def _probabilities(fit: Record, rows: Rows, level: float) -> Floats:
+    """The columns of p, its standard error and its interval, which is found on the log-odds."""
+    p = expit(rows.log_odds)
     check_between(0, 1, level=level)
     gradient = rows.gradient[:, fit.free]
     error = np.sqrt(((gradient @ fit.estimate.cov) * gradient).sum(axis=1).clip(min=0))
@@ -89,30 +112,34 @@ def simulated(
     """The share of draws that hold each dyad's tie."""
     check_count(nsim=nsim)
     net, process = fit.network, fit.process
-    keys, inverse = np.unique(net.keys(dyads), return_inverse=True)
-    pairs = np.column_stack(np.divmod(keys, net.n_nodes))
+    keys, inverse = net.keys(dyads), slice(None)
+    if not (keys[1:] > keys[:-1]).all():
+        keys, inverse = np.unique(keys, return_inverse=True)  # type: ignore[assignment]
     smooth = not process.obstacle("conditionals") and len(keys) * nsim <= most_smoothed
-    conditionals = Conditionals(fit) if smooth else None
-    free = np.flatnonzero(process.model.space.is_free(pairs)) if smooth else np.zeros(0, int)
-    sums, lock = np.zeros(len(keys) + 1, np.int64), threading.Lock()
+    conditionals, pairs = (
+        Conditionals(fit) if smooth else None,
+        as_pairs(keys[: len(keys) * smooth].copy(), net.n_nodes),
+    )
+    free = process.model.space.is_free(pairs)
+    free_pairs, sums, lock = pairs[free], np.zeros(len(keys) + 1, np.int64), threading.Lock()
+    smoothed = np.zeros(len(free_pairs), np.int64)
 
     def look(draw: Any) -> None:
         ties = process.snapshot(draw).ties
         drawn = net.keys(ties)
         places = np.searchsorted(keys, drawn)
         places = places[places < np.searchsorted(keys, drawn, "right")]
-        amounts: Any = round(1 / GRAIN)
-        if conditionals:
-            p = np.bincount(places, minlength=len(keys)).astype(float)
-            for place, rows in conditionals.of_dyads(pairs[free], ties):
-                p[free[place]] = expit(rows.log_odds)
-            places, amounts = np.arange(len(keys)), np.round(p / GRAIN).astype(np.int64)
+        grains = (
+            (conditionals.probabilities(free_pairs, ties) / GRAIN).astype(np.int64) if conditionals else 0
+        )
         with lock:
-            sums[places] += amounts
+            np.add(smoothed, grains, out=smoothed)
+            sums[places] += round(1 / GRAIN)
             sums[-1] += 1
 
     draws.observe(nsim, look)
-    return sums[:-1][inverse] * GRAIN / sums[-1]
+    sums[np.flatnonzero(free)] = smoothed
+    return sums[:-1][inverse] * (GRAIN / sums[-1])
 
 
 def of_scenarios(fit: Record, scenarios: Scenarios, level: float) -> pd.DataFrame:
@@ -144,7 +171,7 @@ def jointly(fit: Record, dyads: Ints) -> pd.DataFrame:
         raise NotApplicableError(
             "Under bounds on degrees, use predict() for one dyad at a time, or simulate()."
         )
-    net, conditionals, pairs = fit.network, Conditionals(fit), _oriented(fit.network, dyads)
+    net, conditionals, pairs = fit.network, Conditionals(fit), oriented(fit.network, dyads)
     keys, named = net.keys(pairs), net.named(dyads)
     labels = [f"{a}{'->' if net.directed else '--'}{b}" for a, b, *_ in named.itertuples(index=False)]
     if not 0 < len(np.unique(keys)) == len(keys) <= MOST_JOINT:

@@ -69,7 +69,7 @@ class Process:
         raise NotImplementedError
 
     def spacing(self, correlation_time: float) -> tuple[int | None, int | None]:
-        """An interval and a burn-in for goodness of fit, if what the estimator measured can spare a trial run."""
+        """An interval and a burn-in for checks and predictions, if what the fit measured can spare a trial run."""
         return None, None
 
     def monitored(self, draws: Draws, blocks: Sequence[Statistics], count: int) -> Floats:

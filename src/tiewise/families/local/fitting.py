@@ -96,7 +96,7 @@ def local_ergm(
         The model between blocks always has an exact MLE.
     n_refits
         If blocks are found: how many simulated networks measure what that does to the estimates. Their bias goes
-        to ``fit.corrected`` and their spread into the errors. The default is from 4 to 20, by size, and 0 is none.
+        to ``fit.corrected`` and their spread into the errors. The default is from 4 to 10, by size, and 0 is none.
     offset_coef, eval_loglik, init, precision, max_iterations, checkpoint, seed, n_jobs, progress
         As for :func:`ergm`.
 

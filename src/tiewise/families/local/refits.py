@@ -18,7 +18,7 @@ from tiewise.families.local import sides
 from tiewise.results.local import LocalFit
 from tiewise.sampling.runner import Runner
 
-LEAST_REFITS, MOST_REFITS, TIES_REFITTED = 4, 20, 200_000
+LEAST_REFITS, MOST_REFITS, TIES_REFITTED = 4, 10, 200_000
 # The draws need not be independent, so a generous spacing saves the trial run that would measure one.
 PROPOSALS_PER_TIE = 20
 # Past this share of nodes misplaced, the correction was measured to fall short.

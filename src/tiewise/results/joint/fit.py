@@ -93,6 +93,7 @@ class JointFit(Fit):
         *,
         target: Target | None = None,
         node: Any = None,
+        sample: int | None = None,
         conditional: bool | None = None,
         level: float | None = None,
         nsim: int = 1000,
@@ -106,8 +107,8 @@ class JointFit(Fit):
         ----------
         target
             ``"x"``, ``"y"``, or ``"z"`` for the ties. The default is the ties, or y if they are fixed.
-        dyads, node
-            For ties: pairs of ids, or the id of a node whose dyads are wanted. The default is every dyad.
+        dyads, node, sample
+            For ties: pairs of ids, the id of a node, or a number of random dyads. The default is every dyad.
         conditional
             By default all else is held as observed. ``False`` averages over ``nsim`` simulated populations.
         seed
@@ -120,11 +121,16 @@ class JointFit(Fit):
             raise NotApplicableError(
                 f"This model holds {target} fixed, so it does not predict it. Use target='y'."
             )
-        if target != "z" and (dyads is not None or node is not None):
-            raise DataError(f"dyads= and node= choose ties, so leave them out to predict {target}.")
+        if target != "z" and any(choice is not None for choice in (dyads, node, sample)):
+            raise DataError(f"dyads=, node= and sample= choose ties, so leave them out to predict {target}.")
         source = self, self.process, self.estimate.theta
         wanted: Predictions = (
-            OfTies(*source, predictions.chosen_dyads(self.network, dyads, node))
+            OfTies(
+                *source,
+                predictions.chosen_dyads(
+                    self.network, dyads, node, sample, self.seed if seed is None else seed
+                ),
+            )
             if target == "z"
             else OfUnits(*source, "xy".index(target))
         )
