@@ -133,12 +133,12 @@ class Simulation(Specialised):
         def draw(seed: np.random.SeedSequence) -> Ints:
             # Only stepped terms write to the state, so without any the threads can share one.
             state = plan.evaluator.state(kept[:0]) if program.n_shown else shared
-            stream, found = new_stream(seed), [kept]
+            stream, found, total = new_stream(seed), [kept], len(kept)
             out = np.empty((2 * net.n_edges + 1024, 2), np.int32)
             for boxes in pieces:
                 self.runner.check()
                 count = draw_boxes(program, state, target, plan.members, boxes, trial := stream.copy(), out)
-                if count + sum(map(len, found)) > self.most_ties:
+                if (total := total + count) > self.most_ties:
                     raise self._too_many_ties()
                 if count > len(out):
                     out = np.empty((count, 2), np.int32)
