@@ -1,6 +1,7 @@
 """Run a model's change statistics: a flat list of steps, each of which calls a kernel by its address.
 
 Statistics live in numbered *slots*. The slots that the steps fill come first, and the folded ones last.
+Ahead of them all may stand the *tallied* ones: wide blocks to which each end of a tie adds 1 in one slot, or in none.
 """
 
 from typing import Any, NamedTuple
@@ -39,8 +40,10 @@ class Program(NamedTuple):
 
     steps: I64s
     data: F64s
-    nested: bool  # whether any step is more than a CHANGE or SQUARES
-    n_stepped: int  # slots that the steps fill
+    nested: bool  # whether any slot is tallied, or any step is more than a CHANGE or SQUARES
+    tallies: I32Table  # each node's tallied slot, or -1; the rows are for tails and for heads in turn
+    n_tallied: int
+    n_stepped: int  # slots that are tallied, or that the steps fill
     n_shown: int  # the first of those, which have coefficients; the rest feed other steps
     classes: I32s
     n_classes: int
@@ -88,10 +91,25 @@ def has_room(state: State, spare: int = 0) -> bool:
 
 
 @inline
+def _tallied_slot(program: Program, state: State, row: int) -> Any:
+    """Where an end of the dyad last evaluated counts."""
+    return pointer(program.tallies)[row * program.tallies.shape[1] + pointer(state.ends)[row & 1]]
+
+
+@inline
+def _tally(program: Program, state: State, kept: float, added: float, values: Any) -> None:
+    """Scale the slots in which the dyad last evaluated counts, and add to them for each end."""
+    for row in range(len(program.tallies)):
+        slot = _tallied_slot(program, state, row)
+        if slot >= 0:
+            values[slot] = kept * values[slot] + added
+
+
+@inline
 def evaluate(program: Program, state: State, i: int, j: int, tied: int) -> None:
     """Fill ``state.change`` for one dyad."""
     change, data, graph = pointer(state.change), pointer(program.data), pointer(state.graphs)
-    for slot in range(program.n_stepped):
+    for slot in range(program.n_tallied, program.n_stepped):
         change[slot] = 0.0
     if program.nested or i == j:
         _evaluate_nested(program, state, int64(i), int64(j), int64(tied))
@@ -119,7 +137,9 @@ def _square(state: State, step: Any, data: Any, tied: int) -> None:
 def _evaluate_nested(program: Program, state: State, i: int, j: int, tied: int) -> None:
     change, after, totals = pointer(state.change), pointer(state.after), pointer(state.totals)
     ends, sign = pointer(state.ends), 1.0 - 2 * tied
+    _tally(program, state, 0.0, 0.0, change)
     ends[0], ends[1], ends[2] = i, j, tied
+    _tally(program, state, 1.0, 1.0, change)
     for start in range(0, len(program.steps), STEP):
         step = shift(pointer(program.steps), start)
         graph = shift(pointer(state.graphs), step[GRAPH] * state.graphs.shape[1])
@@ -164,7 +184,10 @@ def _find_in_view(view: Any, dyad: Any, parent: Any, rule: Any, kind: int) -> No
 def weigh(program: Program, state: State, coef: F64s) -> Any:
     """What the stepped statistics add to the log-odds of the dyad last evaluated."""
     total, weights, change = 0.0, pointer(coef), pointer(state.change)
-    for slot in range(program.n_shown):
+    for row in range(len(program.tallies)):
+        slot = _tallied_slot(program, state, row)
+        total += weights[slot] if slot >= 0 else 0.0
+    for slot in range(program.n_tallied, program.n_shown):
         total += weights[slot] * change[slot]
     return total
 
@@ -191,5 +214,6 @@ def _commit_nested(program: Program, state: State) -> None:
         dyad = shift(pointer(state.ends), 3 * g)
         if dyad[0] >= 0:
             toggle(shift(pointer(state.graphs), g * state.graphs.shape[1]), dyad[0], dyad[1], dyad[2])
-    for slot in range(program.n_stepped):
+    _tally(program, state, 1.0, 1.0 - 2 * state.ends[2], pointer(state.totals))
+    for slot in range(program.n_tallied, program.n_stepped):
         state.totals[slot] = state.after[slot]

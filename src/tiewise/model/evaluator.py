@@ -16,17 +16,19 @@ from tiewise.engine.values import with_values
 from tiewise.model.dyads import PIECE, Classes, banded
 from tiewise.model.layout import Layout
 from tiewise.model.special import Specialised
-from tiewise.terms.statistics import Statistics, View, joined, keys_of, valued_changes
+from tiewise.terms.statistics import Statistics, Tallied, View, joined, keys_of, valued_changes
 
 # A folded table must stay quick to rebuild, and near enough to the processor's cache to beat the kernels.
 MOST_CELLS = 1 << 17
 MOST_FOLDED_VALUES = 1 << 22
 BANDED_CLASSES, MOST_BANDS, MOST_BANDED_WIDTH = 150, 16, 8
+LEAST_TALLIED_WIDTH = 12
 
 
 class Evaluator(Specialised):
     """Blocks of statistics as a program. With ``fold``, dyad-independent ones become a table where that fits.
 
+    With ``tally``, a wide one that does not fit, such as ``sender``, is spared a pass over all its slots at each step.
     If any block reads the values of ties, then ties and dyads are rows of tail, head and value.
 
     Attributes
@@ -40,29 +42,34 @@ class Evaluator(Specialised):
     # Whether every statistic is folded, so that totals need no graph.
     _is_table = False
 
-    def __init__(self, net: Network, blocks: Sequence[Statistics], fold: bool = False) -> None:
+    def __init__(
+        self, net: Network, blocks: Sequence[Statistics], fold: bool = False, tally: bool = False
+    ) -> None:
         self.net, self.blocks = net, blocks
         binary = [block for block in blocks if not any(valued_changes(block))]
         self.valued = len(binary) < len(blocks)
         folded, self.classes = _choose_folded(net, binary if fold else ())
-        stepped = [block for block in blocks if block not in folded]
-        self.layout = layout = Layout(stepped)
+        unfolded = [block for block in blocks if block not in folded]
+        tallied, tallies = _choose_tallied(net, unfolded if tally and not self.valued else ())
+        self.layout = layout = Layout([block for block in unfolded if block not in tallied], tallied)
         steps = np.array(layout.steps, np.int64).reshape(-1, STEP)
         steps[:, ADDRESS] = [kernel.address if kernel else 0 for kernel in layout.kernels]
-        n_shown, n_stepped = sum(block.width for block in stepped), len(layout.empty)
+        n_shown, n_stepped = sum(block.width for block in unfolded), len(layout.empty)
         self.program = Program(
             steps=steps.ravel(),
             data=np.concatenate([np.zeros(1), *layout.data], dtype=float)[1:],
-            nested=bool((steps[:, KIND] > SQUARES).any()),
+            nested=bool(tallied or (steps[:, KIND] > SQUARES).any()),
+            tallies=tallies,
+            n_tallied=sum(block.width for block in tallied),
             n_stepped=n_stepped,
             n_shown=n_shown,
             classes=self.classes.codes,
             n_classes=len(self.classes),
             rows=rows_by_cell(net, folded, self.classes),
         )
-        self._is_table = not stepped
-        is_folded = [block in folded for block in blocks for _ in block.names]
-        self.columns = np.argsort(np.argsort(is_folded, kind="stable"))
+        self._is_table = not unfolded
+        turns = [(block in folded) - (block in tallied) for block in blocks for _ in block.names]
+        self.columns = np.argsort(np.argsort(turns, kind="stable"))
         self.slots = self.columns + (n_stepped - n_shown) * (self.columns >= n_shown)
         self._shapes: list[Network | View] = [net, *layout.views]
         self._empty = np.concatenate([layout.empty, joined(folded, "empty")])
@@ -193,6 +200,17 @@ def _choose_folded(net: Network, blocks: Sequence[Statistics]) -> tuple[list[Sta
         if fits(candidates, finer := _with_bands(classes, left)):
             classes = finer
     return candidates, classes
+
+
+def _choose_tallied(net: Network, blocks: Sequence[Statistics]) -> tuple[list[Statistics], Ints]:
+    """The wide blocks that count ends of ties, and their slots as the engine takes them."""
+    chosen, slots, first = [], [np.empty((0, net.n_nodes))], 0
+    for block in blocks:
+        if isinstance(block.source, Tallied) and block.width >= LEAST_TALLIED_WIDTH:
+            chosen.append(block)
+            slots.append(np.where(block.source.places < 0, -1, first + block.source.places))
+            first += block.width
+    return chosen, np.vstack(slots).astype(np.int32)
 
 
 def approximable(blocks: Sequence[Statistics]) -> list[Statistics]:

@@ -11,13 +11,16 @@ from tiewise.terms.statistics import Change, Derived, Seen, Squares, Stacked, St
 
 
 class Layout:
-    """Steps in the order that they run, so that each follows those whose slots it reads."""
+    """Steps in the order that they run, so that each follows those whose slots it reads.
 
-    def __init__(self, blocks: Sequence[Statistics]) -> None:
+    The ``tallied`` blocks get the first slots, and no steps.
+    """
+
+    def __init__(self, blocks: Sequence[Statistics], tallied: Sequence[Statistics] = ()) -> None:
         self.kernels: list[Kernel | None] = []
         self.steps: list[list[int]] = []
         self.data: list[Floats] = []
-        self.empty: list[float] = []
+        self.empty: list[float] = [*joined(tallied, "empty")]
         self.views: list[View] = []
         self.restricted: list[
             tuple[Statistics, Derived, int]
@@ -26,7 +29,8 @@ class Layout:
         self._slots: dict[tuple[Statistics, int], int] = {}
         self._data_size = 0
         self.parents = [0]  # of each graph
-        self.homes: list[int] = []  # for each slot, the graph on which its total starts at ``empty``
+        # For each slot, the graph on which its total starts at ``empty``.
+        self.homes = [0] * len(self.empty)
         self._place_all(blocks, graph=0)
 
     def _place_all(self, blocks: Sequence[Statistics], graph: int) -> int:

@@ -27,7 +27,7 @@ class Plan(Constant):
 
     def __init__(self, space: Space, blocks: Sequence[Statistics]) -> None:
         self.space, self.blocks = space, blocks
-        self.evaluator = Evaluator(space.net, [*blocks, *space.bounds, *space.frozen], fold=True)
+        self.evaluator = Evaluator(space.net, [*blocks, *space.bounds, *space.frozen], fold=True, tally=True)
         self.slots = self.evaluator.slots[: sum(block.width for block in blocks)]
         classes = self.evaluator.classes
         self._holds_dyads = np.zeros((len(classes), len(classes)), bool)

@@ -16,7 +16,7 @@ from tiewise.terms.ceilings import Ceiling
 from tiewise.terms.ends import BOTH, HEAD, TAIL, Ends
 from tiewise.terms.homophily import matching_ties
 from tiewise.terms.levels import with_old_spelling
-from tiewise.terms.statistics import Change, Statistics
+from tiewise.terms.statistics import Change, Statistics, Tallied
 
 
 @common
@@ -37,7 +37,8 @@ def _end_levels(graph: Graph, i: int, j: int, tied: int, data: Numbers, out: Num
 def of_end_levels(names: Sequence[str], ends: Ends, codes: Ints) -> Statistics:
     """For each level, how many of those ends of ties it has."""
     data = np.concatenate([ends, codes], dtype=float)
-    return Statistics(names, Change(_end_levels, data), independent=True, keys=(codes,))
+    source = Tallied(_end_levels, data, places=np.where(np.c_[[*ends]], codes, -1))
+    return Statistics(names, source, independent=True, keys=(codes,))
 
 
 def _end_values_bound(ends: Ends, values: Floats, coef: Floats, ceiling: Ceiling) -> None:

@@ -35,6 +35,13 @@ class ValuedChange(Change):
     domain: tuple[float, float] = (-np.inf, np.inf)
 
 
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Tallied(Change):
+    """A kernel that adds 1 for each end of a tie. ``places`` says where, or holds -1, for each end and node."""
+
+    places: Ints
+
+
 @dataclass(frozen=True, eq=False)
 class Derived:
     """Statistics that are a function of others: of their changes, or of their totals if ``of_totals``.
