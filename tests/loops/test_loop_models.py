@@ -10,7 +10,9 @@ import tiewise as tw
 from tests.enumeration import Universe, network
 from tests.sampling.test_exactness import assert_exact, use_guesses
 from tiewise.model import evaluator
+from tiewise.model.design import Designer
 from tiewise.model.dyads import all_dyads, random_dyads
+from tiewise.model.model import Model
 
 UNDIRECTED = network(4, [(0, 0), (0, 1), (1, 2), (0, 2), (2, 3), (3, 3)], loops="keep")
 DIRECTED = network(3, [(0, 0), (0, 1), (1, 0), (1, 2)], directed=True, loops="keep")
@@ -108,6 +110,16 @@ class TestFits:
         assert slope == pytest.approx(fit.coef["loops"] * np.mean(p * (1 - p)))
 
 
+@pytest.mark.parametrize("name", ["ecoli1", "ecoli2"])
+def test_a_sample_of_the_dyads_holds_every_loop(name):
+    net = tw.datasets.load(name)
+    net = net.with_attributes(odd=np.arange(net.n_nodes) % 2).with_loops("odd")
+    model = Model.bind(net, "loops + edges + triangle")
+    design = Designer(model.space, model.blocks).sampled(net.ties, 20_000, np.random.default_rng(1))
+    assert (design.trials @ design.rows[:, 0], design.ties @ design.rows[:, 0]) == (net.n_nodes, net.n_loops)
+    assert design.trials.sum() == pytest.approx(net.n_dyads, rel=0.02)
+
+
 def test_the_coefficient_of_loops_alone_is_a_log_odds_ratio():
     fit = tw.ergm(tw.datasets.load("ecoli1").with_loops("self"), "edges + loops")
     others = logit(519 / (423 * 422))
@@ -115,7 +127,9 @@ def test_the_coefficient_of_loops_alone_is_a_log_odds_ratio():
     assert fit.n_obs == 423**2
 
 
-@pytest.mark.parametrize(("directed", "estimate"), [(True, "MLE"), (False, "MLE"), (True, "CD")])
+@pytest.mark.parametrize(
+    ("directed", "estimate"), [(True, "MLE"), (False, "MLE"), (True, "CD"), (False, "EE")]
+)
 def test_known_coefficients_are_recovered(directed, estimate):
     nodes = pd.DataFrame({"id": range(400), "g": np.arange(400) % 3})
     empty = tw.Network.from_edges([], nodes, directed, loops="keep")
