@@ -121,7 +121,7 @@ def test_gof_notices_loops_that_the_model_leaves_out():
 
 
 def test_fits_with_and_without_loops_are_not_compared(monks):
-    with pytest.raises(tw.TiewiseError):
+    with pytest.raises(tw.DataError, match="self-loops among its dyads"):
         tw.compare(
             tw.ergm(monks.without_loops(), "edges"), tw.ergm(monks.without_loops().with_loops(), "edges")
         )

@@ -153,6 +153,21 @@ def test_a_curved_term_lists_the_largest_degree(name):
     assert counts[f"{name}#{net.n_nodes + 1}"] == net.n_nodes
 
 
+def test_a_users_term_is_taken_only_if_it_does_not_read_the_network():
+    @tw.define_term
+    def ends_summed(net, i, j):
+        return i + j
+
+    @tw.define_term
+    def returned_ties(net, i, j):
+        return net.has_tie(j, i)
+
+    net = walk(Kind.DIRECTED)[0].with_ties(np.array([[0, 1], [2, 2]]))
+    assert tw.summary_stats(net, ends_summed()).item() == 5
+    with pytest.raises(tw.FormulaError, match="not available on a network with self-loops"):
+        tw.summary_stats(net, returned_ties())
+
+
 def test_a_loop_has_no_log_distance():
     with pytest.raises(tw.DataError, match="self-loop has the length 0"):
         tw.summary_stats(walk(Kind.DIRECTED)[0], "distance(c('x', 'z'), log=TRUE)")

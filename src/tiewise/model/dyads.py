@@ -36,7 +36,7 @@ def banded(
         *sorted(major, key=lambda key: len(key[0])),
         *(np.unique(key, return_inverse=True) for key in minor),
     ]
-    bands = []
+    bands: list[Ints] = []
     for k, (values, levels) in enumerate(every):
         left, count = len(every) - k, len(values)
         share = max(1, int(most ** (1 / left) + 0.4))

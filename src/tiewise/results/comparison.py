@@ -133,6 +133,8 @@ def mismatch(first: Record, fit: Record) -> str:
             f"{first_reference or 'Bernoulli'}, so they are not two sets of terms over the same networks. "
             "Compare their goodness of fit instead."
         )
+    if first.network.loops != fit.network.loops:
+        return "only one of it and model 1 has self-loops among its dyads, so they range over other networks."
     if not _same_ties(first, fit):
         return (
             "it was fitted to another network than model 1, and likelihoods of different data share no scale."
