@@ -2,7 +2,7 @@
 
 Each figure is CPU nanoseconds for one dyad, the best of three runs over a list that is half ties and half random
 dyads, as a sampler's is. Nothing is folded, so dyad-independent terms cost less than this in a model.
-Past 8,192 nodes the graph has sorted lists in place of bit rows.
+Past 1,024 nodes only hubs have bit rows.
 """
 
 import argparse

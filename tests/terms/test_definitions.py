@@ -88,10 +88,10 @@ def test_every_term_has_a_naive_definition_and_an_example(name):
     assert BUILT_IN[name].keywords
 
 
-@pytest.mark.parametrize("layout", ["bit rows", "sorted lists", "folded"])
+@pytest.mark.parametrize("layout", ["bit rows", "lists", "folded"])
 @pytest.mark.parametrize(("formula", "kind"), CASES)
 def test_totals_and_changes_follow_the_definition(formula, kind, layout, monkeypatch):
-    if layout == "sorted lists":
+    if layout == "lists":
         monkeypatch.setattr(engine_graph, "MOST_NODES_WITH_BIT_ROWS", 0)
     net, (dyads, signs, expected) = empty_pair(kind)[1], walk(formula, kind)
     evaluator = Evaluator(net, term_of(formula).blocks(net), fold=layout == "folded")

@@ -13,6 +13,7 @@ import numpy as np
 from scipy.linalg import sqrtm
 
 from tiewise.arrays import Flags, Floats
+from tiewise.errors import DegeneracyError
 from tiewise.estimators import mcmle, verdicts
 from tiewise.estimators.estimate import Estimate
 from tiewise.estimators.likelihood import NetworkLikelihood
@@ -23,6 +24,7 @@ from tiewise.model.taper import Taper, held, measures
 from tiewise.sampling.chain import ChainTrouble, TooSlow
 from tiewise.sampling.runner import Runner
 from tiewise.sampling.sample import variance_of_mean
+from tiewise.sampling.sampler import is_large
 
 NAME = "Equilibrium Expectation"
 # Two proposals a tie renew most of a network once.
@@ -34,8 +36,8 @@ MOST_PROPOSALS = 150_000
 STIFFNESS = 4.0
 # The Monte Carlo error, in standard errors and over all directions, that the free run corrects in one step.
 ERROR = 0.4
-# A free chain is watched for this many proposals a tie. It has left if it is this far off, in both senses.
-RELEASES, FAR_IN_SPREADS, FAR_IN_SHARE = (4, 8), 30, 0.25
+# In standard deviations, as the pseudo-likelihood has them: a free chain this far off has left the data.
+FAR = 30
 
 
 def estimate(
@@ -49,12 +51,25 @@ def estimate(
     if not can_steer(problem):
         return mcmle.estimate(problem, start, likelihood, controls, runner)
     theta = runner.stage(lambda: balance(problem, None, start, likelihood, runner), problem.model)
-    _release(problem, theta, likelihood, runner)
+    design = problem.design
+    spreads = np.sqrt(
+        design.variances(design.log_odds(problem.model.at(problem.theta).coef)) @ design.rows**2
+    )
+    likelihood.tether(FAR * spreads)
+    # One of a small network's chains may stray by chance, but a large one's does not.
+    controls = replace(controls, good_start=True, most_setbacks=1 if is_large(problem.model.net) else 3)
     try:
-        controls = replace(controls, good_start=True, most_setbacks=3)
         return mcmle.estimate(replace(problem, baseline=theta), theta, likelihood, controls, runner)
     except TooSlow as slow:
         raise verdicts.too_slow(problem.model, problem.model, theta, slow) from None
+    except DegeneracyError as error:
+        cause = (
+            "Equilibrium Expectation found coefficients (error.coef) that hold the statistics at the data while they "
+            "are steered, but once they were frozen, the chains did not stay there"
+        )
+        raise verdicts.left_the_data(
+            problem.model, theta, error.statistics["simulated"].to_numpy(), cause
+        ) from None
 
 
 def balance(
@@ -78,7 +93,8 @@ def balance(
         try:
             theta = steering.step(GROWTH)
         except ChainTrouble as trouble:
-            raise verdicts.left_the_data(model, start, trouble.statistics, None) from None
+            cause = "even chains that are steered towards the data fill up with ties"
+            raise verdicts.left_the_data(model, start, trouble.statistics, cause) from None
         reached = (steering.samples.given.mean @ sprung.model.at(theta).jacobian)[: len(centre)]
         # Unobserved dyads keep the statistics off the springs' centres, and the pull of that is part of the estimate.
         felt.append(theta[: len(centre)] - 2 * (spring.tau - own) * (reached - centre))
@@ -98,22 +114,3 @@ def _is_precise(problem: Problem, steering: Steering, felt: list[Floats]) -> boo
     # The model's networks may hold less information in some direction than the observed one seems to.
     informed = sprung @ sqrtm(steering.spread).real @ np.linalg.solve(sprung, later)
     return bool(variance_of_mean(np.linalg.solve(problem.basis, informed).T[None]).sum() < ERROR**2)
-
-
-def _release(problem: Problem, theta: Floats, likelihood: NetworkLikelihood, runner: Runner) -> None:
-    """Let the chains go. Where the estimate only balances on a ridge, they fall off at once, and to either side."""
-    model, spent = problem.model, 0
-    linear, moving = model.at(theta), problem.free & ~model.shapes
-    for length in RELEASES:
-        runner.report("Running freely at the estimate")
-        interval = math.ceil(length * max(model.net.n_edges, LEAST_RUN) / 2)
-        spent += 2 * interval
-        try:
-            free, given = likelihood.glimpse(linear, 2, interval)
-        except ChainTrouble as trouble:
-            raise verdicts.left_the_data(model, theta, trouble.statistics, spent) from None
-        gaps = free.draws[:, -1] - given.mean
-        spreads = np.linalg.norm(gaps @ linear.jacobian[:, moving] @ problem.basis, axis=1)
-        left = (spreads > FAR_IN_SPREADS) & (np.abs(gaps) > FAR_IN_SHARE * np.abs(given.mean)).any(axis=1)
-        if left.any():
-            raise verdicts.left_the_data(model, theta, free.draws[left.argmax(), -1], spent)

@@ -88,6 +88,10 @@ class NetworkLikelihood:
         free, *given = (Sample(sampler.draw(count, interval), interval) for sampler in self._samplers)
         return Samples(free, given[0] if given else self._observed(linear.blocks))
 
+    def tether(self, reach: Floats) -> None:
+        """From now on, a free chain has run away if a statistic strays this far from where the chains are."""
+        self._samplers[0].reach = reach
+
     def gather(self, leader: int) -> None:
         """Put every free chain where one of them is."""
         self._samplers[0].gather(leader)

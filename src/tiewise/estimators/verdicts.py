@@ -103,15 +103,9 @@ def failure(
     return DegeneracyError(message, coef, table)
 
 
-def left_the_data(model: Model, theta: Floats, simulated: Floats, proposals: int | None) -> ConvergenceError:
-    """A chain had these statistics within so many ``proposals`` of its release, or while it was being held."""
+def left_the_data(model: Model, theta: Floats, simulated: Floats, cause: str) -> ConvergenceError:
+    """``simulated`` may end with a penalty's statistics."""
     observed = Evaluator(model.net, model.at(theta).blocks).totals(model.net.ties)
-    cause = "even chains that are steered towards the data fill up with ties"
-    if proposals:
-        cause = (
-            "Equilibrium Expectation found coefficients (error.coef) that hold the statistics at the data while "
-            f"they are steered, but once they were frozen, a chain left the data within {proposals:,} proposals"
-        )
     return failure(model, theta, observed, simulated[: len(observed)], cause, degenerate=True)
 
 

@@ -29,7 +29,7 @@ class ChainTrouble(Exception):
 
 
 class RanAway(ChainTrouble):
-    """A network passed the limit on ties."""
+    """A network passed the limit on ties, or went out of reach."""
 
 
 class Stuck(ChainTrouble):

@@ -13,7 +13,7 @@ from tiewise.engine.proposals import BY_ODDS, N_GUESSES
 from tiewise.engine.walker import TUNING
 from tiewise.model.space import Space
 from tiewise.model.special import Specialised
-from tiewise.sampling.chain import Chain, ChainTrouble, OutOfBounds, Stuck, TooSlow, attempt
+from tiewise.sampling.chain import Chain, ChainTrouble, OutOfBounds, RanAway, Stuck, TooSlow, attempt
 from tiewise.sampling.moves import Move, choose_move, useful_guesses
 from tiewise.sampling.plan import Plan
 from tiewise.sampling.runner import Runner
@@ -70,7 +70,11 @@ class Sampler(Specialised):
     effort
         A sample ends early once its effective size times its proposals comes to this. So chains that are a
         hundred times slower get ten times the proposals, and give a tenth of the size.
+    reach
+        If given, a chain has run away once a statistic has moved this far, and by a quarter of its size.
     """
+
+    reach: Floats | None = None
 
     def __init__(
         self,
@@ -107,15 +111,19 @@ class Sampler(Specialised):
 
     def aim(self, blocks: Sequence[Statistics], coef: Floats, burnin: int | None = None) -> None:
         """Turn to a distribution, and burn in. The proposal is tuned only while burning in."""
-        if self._plan is None or self._plan.blocks != blocks:
+        is_new = self._plan is None or self._plan.blocks != blocks
+        if is_new:
             self._plan = (ValuedPlan if self.space.reference else Plan)(self.space, blocks)
             for chain in self.chains:
                 chain.load(self._plan, chain.ties())
-        plan = self._plan
+        plan, is_new = self._plan, is_new or not self.chains
+        assert plan is not None
         self.chains = self.chains or [
             Chain(plan, self.space.net.ties, s) for s in self._seed.spawn(self.n_chains)
         ]
         self._coef = coef
+        if is_new:
+            self._home = self.statistics.mean(axis=0)
         if burnin is None and self.space.net.n_nodes >= LARGE_NODES:
             self._settle()
         times = min(3, self.affordable / (4 * N_CHAINS))
@@ -199,6 +207,17 @@ class Sampler(Specialised):
 
     def draw(self, count: int, interval: int) -> Floats:
         """Statistics as (chain, draw, statistic)."""
+        if self.reach is None:
+            return self._draw(count, interval)
+        reach, parts = np.maximum(self.reach, np.abs(self._home) / 4), []
+        stretch = math.ceil(max(8 * self._n_ties, 50_000) / interval)
+        for first in range(0, count, stretch):
+            parts.append(self._draw(min(stretch, count - first), interval))
+            if (strayed := (np.abs(self.statistics - self._home) > reach).any(axis=1)).any():
+                raise RanAway(self.statistics[strayed.argmax()])
+        return np.concatenate(parts, axis=1)
+
+    def _draw(self, count: int, interval: int) -> Floats:
         check = self.runner.check
         return np.stack(
             self._each(lambda move, chain: chain.advance(move, count, interval, check), count * interval)
