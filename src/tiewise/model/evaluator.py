@@ -111,7 +111,9 @@ class Evaluator(Specialised):
         for k, shape in enumerate(self._shapes if self.valued else ()):
             if isinstance(shape, Network) or shape.valued:
                 graphs[k] = with_values(graphs[k], shape.n_nodes, n_ties)
-        arena = _arena(len(graphs), max(map(len, graphs)) + 24 * self.net.n_nodes + 8 * n_ties + 64)
+        # What `room_wanted` keeps free, and what the ties' lists may take.
+        room = 16 * self.net.n_nodes + 8 * n_ties + 1024
+        arena = _arena(len(graphs), max(map(len, graphs)) + room)
         for row, graph in zip(arena, graphs, strict=True):
             row[: len(graph)] = graph
         totals, change, after = (padded(self._empty) for _ in range(3))
