@@ -27,6 +27,8 @@ FAMILIES = {
     "independent": lambda: tw.ergm(monks(), GROUPS, seed=1),
     "dependent": lambda: tw.ergm(monks(), MUTUAL, seed=1),
     "pseudo-likelihood": lambda: tw.ergm(monks(), MUTUAL, estimate="MPLE", seed=1),
+    "equilibrium": lambda: tw.ergm(monks(), MUTUAL, estimate="EE", seed=1),
+    "self-loops": lambda: tw.ergm(monks().with_loops("loyal"), f"{MUTUAL} + loops", seed=1),
     "constrained": lambda: tw.ergm(monks(), "nodematch('group') + mutual", constraints="odegrees", seed=1),
     "valued": lambda: valued("sum + nonzero + nodematch('group') + transitiveweights"),
     "tapered": lambda: tw.tapered_ergm(monks(), f"{GROUPS} + ttriple", seed=1),
