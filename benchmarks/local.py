@@ -1,6 +1,6 @@
 """Local dependence at size: CPU seconds, and how well blocks and coefficients come back.
 
-Run it with `python benchmarks/local.py --nodes 10000 100000`. With `--peer`, ergmx's bigergm finds and fits
+Run it with `python benchmarks/local.py --nodes 10000`. With `--peer`, ergmx's bigergm finds and fits
 the blocks too, told their number. R's bigergm is not run.
 """
 
@@ -37,7 +37,7 @@ def peer(net: tw.Network) -> None:
     print(f"ergmx misplaced {misplaced_share(known, np.asarray(fit.blocks)):.1%} of the nodes")
 
 
-def run(n: int, with_gof: bool, with_peer: bool) -> None:
+def run(n: int, simulating: bool, with_peer: bool) -> None:
     rng, truth = np.random.default_rng(n), [-3, 0.5, 0.5, -np.log(1.3 * n), 0.5]
     nodes = pd.DataFrame(
         {"id": range(n), "team": rng.permutation(n) // BLOCK_SIZE, "x": rng.integers(2, size=n)}
@@ -49,8 +49,9 @@ def run(n: int, with_gof: bool, with_peer: bool) -> None:
     misplaced = misplaced_share(nodes["team"].to_numpy(), found)
     print(f"{net.n_edges:,} ties; {found.max():,} blocks found; {misplaced:.1%} of the nodes misplaced")
     given = timed("fit, blocks given", lambda: tw.local_ergm(net, FORMULA, "team", **QUIET))
-    timed("fit, blocks found, no refits", lambda: tw.local_ergm(net, FORMULA, n_refits=0, **QUIET))
-    fit = timed("fit, blocks found, with its refits", lambda: tw.local_ergm(net, FORMULA, **QUIET))
+    fit = timed("fit, blocks found, no refits", lambda: tw.local_ergm(net, FORMULA, n_refits=0, **QUIET))
+    if simulating:
+        fit = timed("fit, blocks found, with its refits", lambda: tw.local_ergm(net, FORMULA, **QUIET))
     columns = {
         "given": given.coef,
         "se": given.se,
@@ -59,7 +60,7 @@ def run(n: int, with_gof: bool, with_peer: bool) -> None:
         "its se": fit.se,
     }
     print(pd.DataFrame({"truth": truth, **columns}).round(4).to_string())
-    if with_gof:
+    if simulating:
         print("panels missed:", timed("gof", lambda: given.gof(**QUIET)).failed)
     print(f"peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20:.2f} GB")
     if with_peer:
@@ -69,8 +70,8 @@ def run(n: int, with_gof: bool, with_peer: bool) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--nodes", type=int, nargs="+", default=[10_000])
-    parser.add_argument("--no-gof", action="store_true")
+    parser.add_argument("--quick", action="store_true", help="leave out the refits and gof")
     parser.add_argument("--peer", action="store_true")
     arguments = parser.parse_args()
     for count in arguments.nodes:
-        run(count, not arguments.no_gof, arguments.peer)
+        run(count, not arguments.quick, arguments.peer)

@@ -7,6 +7,7 @@ import argparse
 import resource
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,13 @@ def timed(step: str, task: Callable[[], Any]) -> Any:
     return result
 
 
+def widened(fit: tw.Fit, terms: str) -> tw.Fit:
+    """With two more terms at set coefficients, which spares this benchmark their estimation."""
+    model = fit.process.model.bind(fit.network, f"{fit.formula} + {terms}")
+    estimate = replace(fit.estimate, theta=np.r_[fit.coef, -0.5, 3], cov=np.pad(fit.estimate.cov, (0, 2)))
+    return replace(fit, process=replace(fit.process, model=model), estimate=estimate)
+
+
 def main(n: int, nsim: int) -> None:
     rng, plain = np.random.default_rng(n), "edges + nodematch('g')"
     nodes = pd.DataFrame({"id": range(n), "g": rng.integers(5, size=n), "x": rng.normal(size=n)})
@@ -33,10 +41,9 @@ def main(n: int, nsim: int) -> None:
     print(f"{n:,} nodes, {net.n_edges:,} ties\n\n| Step | CPU seconds | Peak GB so far |\n|---|--:|--:|")
     fit = tw.ergm(net, plain, **QUIET)
     timed(f"`gof(nsim={nsim})`", lambda: fit.gof(nsim=nsim, **QUIET))
-    rich = f"{plain} + absdiff('x') + gwesp(0.25, fixed=TRUE)"
     fits = {
         "`nodematch`": fit,
-        "`absdiff` and `gwesp` too": tw.ergm(net, rich, "MPLE", errors="hessian", **QUIET),
+        "`absdiff` and `gwesp` too": widened(fit, "absdiff('x') + gwesp(0.25, fixed=TRUE)"),
     }
     for name, each in fits.items():
         timed(f"`marginal_effects()`, {name}", lambda each=each: each.marginal_effects(progress=False))

@@ -5,6 +5,7 @@ from collections import Counter
 import networkx as nx
 import numpy as np
 import pytest
+from scipy.sparse.csgraph import shortest_path
 
 import tiewise as tw
 from tiewise.descriptions import snapshot
@@ -67,3 +68,13 @@ def test_a_hub_is_counted_without_visiting_its_two_paths():
     assert seen.triads()[1:].tolist() == [n - 3, paths - 1, 1]
     assert snapshot.partner_sources(net) == snapshot.SAMPLED_SOURCES
     assert seen.pair_partners(100)[1] == pytest.approx(paths, rel=0.02)
+
+
+def test_distances_from_sampled_sources_are_those_of_plain_searches():
+    n, rng = 6000, np.random.default_rng(1)
+    ties = np.unique(rng.integers(n, size=(2 * n, 2)), axis=0)
+    net = tw.Network.from_edges(ties[ties[:, 0] != ties[:, 1]], [*range(n)], directed=True)
+    sources = snapshot._sampled_sources(n, snapshot.SAMPLED_SOURCES)
+    lengths = shortest_path(net.to_sparse(), unweighted=True, indices=sources)
+    expected = np.bincount(lengths[np.isfinite(lengths)].astype(int))[1:] * n / len(sources)
+    np.testing.assert_allclose(Snapshot(net, net.ties).distances()[1:], expected)

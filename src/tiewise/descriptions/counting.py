@@ -10,6 +10,8 @@ from tiewise.engine.pointers import count_bits, pointer, shift
 SENDS, RECEIVES = 1, 2
 # The searches that run at once fill this many words, which is one cache line a node.
 WORDS = 8
+# More nodes than this outgrow the processor's cache, and are best visited in the order of their memory.
+MOST_CACHED = 5000
 
 
 class Lists(NamedTuple):
@@ -112,6 +114,14 @@ def _pass_on(lists: Lists, node: int, words: U64s, waiting: I32s, following: I32
     return count
 
 
+@inline
+def _put_in_order(waiting: I32s, following: I32s) -> None:
+    count = 0
+    for node in range(len(waiting)):
+        following[count] = node
+        count += waiting[node]
+
+
 @Routine
 def count_distances(lists: Lists, sources: I32s, words: U64s, queues: I32s, found: I64s) -> int:
     """Tally the nodes at each distance from the sources, and return the longest. Each search has a bit of its own.
@@ -133,6 +143,8 @@ def count_distances(lists: Lists, sources: I32s, words: U64s, queues: I32s, foun
             for k in range(length):
                 count = _pass_on(lists, int64(queue[k]), words, waiting, following, count)
             length = 0
+            if n > MOST_CACHED and 32 * count > n:
+                _put_in_order(waiting, following)
             for k in range(count):
                 node, fresh = int64(pointer(following)[k]), 0
                 seen = shift(pointer(words), 2 * WORDS * node)

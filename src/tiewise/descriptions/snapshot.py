@@ -119,7 +119,8 @@ class Snapshot:
             # Searches from nearby sources share their steps.
             order, starts, count = self.search()[1], self.lists.starts, self._n
             sources = order[(starts[1:] > starts[:-1])[order]]
-        words, found = np.empty(2 * counting.WORDS * self._n, np.uint64), self._scratch(np.int64)
+        words, found = np.empty(2 * counting.WORDS * self._n + 8, np.uint64), self._scratch(np.int64)
+        words = words[-words.ctypes.data % 64 // 8 :]  # so that a node's words do not straddle cache lines
         longest = counting.count_distances(self.lists, sources, words, self._scratch(np.int32, 3), found)
         return self._pairs(found[: longest + 1], count)
 
