@@ -1,8 +1,9 @@
 """The LOLOG models of Stivala (2023), beside the published estimates and R's lolog.
 
     python benchmarks/lolog.py tables   Tables 3, 5, 7 and 9, each checked by fresh draws
-    python benchmarks/lolog.py large    the two protein networks that the paper could not fit
-    python benchmarks/lolog.py peer     Table 3 in R's lolog, if Rscript has it; this takes several minutes
+    python benchmarks/lolog.py large    the two protein networks that the paper could not fit; --only picks one
+    python benchmarks/lolog.py starts   the paper's formula on one of them, from starts far from the default ones
+    python benchmarks/lolog.py peer     Table 3 in R's lolog, if Rscript has it; this takes ten minutes
 
 The networks and published figures are read from the folder given by --shared. Times are CPU seconds on one core.
 """
@@ -27,6 +28,11 @@ LARGE = [
     ("yeast_ppi", PAPER, None),
     ("yeast_ppi", "edges + gwesp(0.25) + gwdegree(0.2)", None),
     ("hippie_ppi", PAPER, None),
+    (
+        "hippie_ppi",
+        "edges + twoPath + gwdegree(0.2) + preferentialAttachment + sharedNbrs",
+        "triangles + star(3)",
+    ),
 ]
 TABLE_3_IN_R = """
 suppressMessages({library(network); library(lolog)})
@@ -85,9 +91,9 @@ def t_ratio(fit: tw.Fit, size: int, seed: int, n_jobs: int | None) -> float:
     return checked.to_frame()["t_ratio"].abs().max()
 
 
-def large(shared: Path, seed: int) -> None:
+def large(shared: Path, seed: int, only: str) -> None:
     warm_up()
-    for name, formula, auxiliary in LARGE:
+    for name, formula, auxiliary in (case for case in LARGE if case[0].startswith(only)):
         print(f"\n== {name}: {formula}")
         net, start = network(shared, name), time.process_time()
         try:
@@ -97,7 +103,20 @@ def large(shared: Path, seed: int) -> None:
         seconds, peak = time.process_time() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
         print(f"{outcome}\n{seconds:.0f} CPU seconds; the process has peaked at {peak:.0f} MB", flush=True)
         if isinstance(outcome, tw.Fit):
-            print(f"Largest t ratio in 400 fresh draws: {t_ratio(outcome, 400, seed + 1, 1):.2f}")
+            print(f"Largest t ratio in 200 fresh draws: {t_ratio(outcome, 200, seed + 1, 1):.2f}")
+
+
+def starts(shared: Path, seed: int, only: str) -> None:
+    """A negative twoPath keeps draws from exploding, so that triangles can have a large coefficient."""
+    net, rows = network(shared, f"{only or 'yeast'}_ppi"), {}
+    for slope, closure in ((-0.03, 4), (-0.1, 7), (-0.4, 12)):
+        init = [np.log(net.n_edges / net.n_dyads), slope, closure, -1]
+        try:
+            print(tw.lolog(net, PAPER, init=init, max_iterations=20, seed=seed, n_jobs=1, progress=False))
+        except tw.ConvergenceError as error:
+            shares = error.statistics["simulated"] / error.statistics["observed"]
+            rows[f"{slope}, {closure}"] = pd.concat({"coefficient": error.coef, "share of observed": shares})
+    print(pd.DataFrame(rows).round(2).to_string())
 
 
 def peer(shared: Path) -> None:
@@ -110,15 +129,16 @@ def peer(shared: Path) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("part", choices=["tables", "large", "peer"], nargs="?", default="tables")
+    parser.add_argument("part", choices=["tables", "large", "starts", "peer"], nargs="?", default="tables")
     parser.add_argument("--shared", type=Path, default=SHARED)
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--only", choices=["yeast", "hippie"], default="")
     options = parser.parse_args()
     if not (options.shared / "data").is_dir():
         parser.error(f"{options.shared} holds no data folder. Give --shared.")
     if options.part == "tables":
         print(tables(options.shared, options.seed).round(2).to_string())
-    elif options.part == "large":
-        large(options.shared, options.seed)
+    elif options.part != "peer":
+        {"large": large, "starts": starts}[options.part](options.shared, options.seed, options.only)
     else:
         peer(options.shared)

@@ -4,6 +4,7 @@
     python benchmarks/temporal.py mtergm       the stability model on s50; R's figure is on record
     python benchmarks/temporal.py btergm       alliances with continuous covariates, 1,000 resamples
     python benchmarks/temporal.py classrooms   500 simulated classrooms
+    python benchmarks/temporal.py large        mtergm on three simulated waves of 1,000 nodes
 
 The panels are read from the folder given by --shared. Times are CPU seconds on one core, with default settings.
 """
@@ -32,6 +33,7 @@ ALLIANCES = (
     "edges + gwesp(0, fixed=TRUE) + edgecov('war') + nodecov('polity') + nodecov('cinc') + absdiff('polity')"
     " + absdiff('cinc') + edgecov('contig') + memory()"
 )
+LARGE = f"edges + mutual + {GWESP} + memory"
 CLASSROOMS = f"N(~edges, lm=~log(n)) + N(~mutual + nodematch('sex') + {GWESP})"
 
 
@@ -55,6 +57,11 @@ def classrooms(count):
     return tw.simulate(
         rooms, CLASSROOMS, [-0.5, -1.0, 1.5, 0.8, 0.3], burnin=20_000 * count, interval=count, **QUIET
     )[0]
+
+
+def large_panel(n):
+    start = tw.simulate(tw.Network.from_edges([(0, 1)], range(n), True), "edges", [np.log(3 / n)], **QUIET)[0]
+    return tw.forecast(start, LARGE, [np.log(1 / n) + 3.2, 2.0, 0.8, 3.5], 3, **QUIET)[0]
 
 
 def timed(label, call):
@@ -84,9 +91,9 @@ def beside(ours, theirs, networks, peers):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("case", choices=["tergm", "mtergm", "btergm", "classrooms"])
+    parser.add_argument("case", choices=["tergm", "mtergm", "btergm", "classrooms", "large"])
     parser.add_argument("--shared", type=Path, default=SHARED)
-    parser.add_argument("--count", type=int, help="of resamples or classrooms")
+    parser.add_argument("--count", type=int, help="of resamples, classrooms or nodes")
     parser.add_argument("--no-peers", dest="peers", action="store_false")
     given = parser.parse_args()
     # Compile, or read the cache, outside the timings.
@@ -106,6 +113,10 @@ def main():
         waves = panel(given.shared, "s50", 3)
         seconds = timed("tiewise", lambda: tw.mtergm(waves, STABILITY, **QUIET))
         print(f"R's mtergm was not run. Its 74.6 s on record is {74.6 / seconds:.1f} times as long.")
+    elif given.case == "large":
+        waves = large_panel(given.count or 1000)
+        print(f"ties: {[wave.n_edges for wave in waves]}")
+        timed("tiewise", lambda: tw.mtergm(waves, LARGE, eval_loglik=False, **QUIET))
     elif given.case == "btergm":
         waves, count = panel(given.shared, "alliances", 20), given.count or 1000
         beside(
