@@ -54,6 +54,7 @@ STUDIES = {
         judged=False,
     ),
     "ergm-mle": by("MLE"),
+    "ergm-ee": by("EE", test=False),
     "ergm-mple": by("MPLE", test=False),
     "ergm-cd": by("CD", test=False),
     "ergm-curved": Study(

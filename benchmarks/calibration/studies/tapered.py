@@ -43,15 +43,11 @@ def delta(fit: tw.Fit):
     return replace(fit, estimate=with_errors(fit.estimate, tau, "delta")).confint()
 
 
-def with_other_errors(on) -> Study:
-    study = on("The other two kinds of error", errors="information", precision=0.06)
-    return replace(study, other_intervals={"delta": delta}, judged=False)
-
+INFORMATION = on_ordinary("The other two kinds of error", errors="information", precision=0.06)
 
 STUDIES = {
     "tapered-fixed": on_ordinary("r = 2", test=True),
     "tapered-estimated": replace(on_ordinary("An estimated r", r="estimate"), replicates=100),
     "tapered-own": on_tapered("r = 2"),
-    "tapered-information": with_other_errors(on_ordinary),
-    "tapered-own-information": with_other_errors(on_tapered),
+    "tapered-information": replace(INFORMATION, other_intervals={"delta": delta}, judged=False),
 }

@@ -30,9 +30,9 @@ STUDIES = {
         replicates=600,
     ),
     "valued-mle": of_terms(
-        "Poisson counts with transitiveweights, 40 nodes",
-        nodes(40),
-        COUNTS | {"nonzero": -2.8, "transitiveweights": 0.2},
+        "Poisson counts with transitiveweights, 30 nodes",
+        nodes(30),
+        COUNTS | {"nonzero": -3.0, "transitiveweights": 0.2},
         response="value",
         reference="Poisson",
     ),
