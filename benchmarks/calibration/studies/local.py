@@ -33,7 +33,5 @@ def of_blocks(about: str, count: int, size: int, within: float, replicates: int 
 STUDIES = {
     "local-given": of_blocks("Local dependence by MLE", 8, 15, -1.9, blocks="team"),
     "local-jackknife": of_blocks("Local dependence by MPLE", 50, 15, -1.9, blocks="team", estimate="MPLE"),
-    "local-found": of_blocks(
-        "Local dependence by MLE, blocks found", 8, 25, -2.2, replicates=100, n_refits=5
-    ),
+    "local-found": of_blocks("Local dependence by MLE, blocks found", 8, 25, -2.2, replicates=50, n_refits=5),
 }

@@ -63,7 +63,10 @@ def allowing_for_search(
         "include its effect, and tests and intervals are centred on fit.corrected, which is without its bias."
     )
     doubt = "With so many misplaced, the blocks are weakly determined and some bias remains."
-    fit = replace(fit, bias=bias, estimate=replace(fit.estimate, cov=fit.estimate.cov + extra))
+    # Another seed finds other blocks. All of the search's spread is counted as such, which errs on the safe side.
+    mc_variance = fit.estimate.mc_variance + extra.diagonal()
+    estimate = replace(fit.estimate, cov=fit.estimate.cov + extra, mc_variance=mc_variance)
+    fit = replace(fit, bias=bias, estimate=estimate)
     return _noted(fit, note, *[doubt] * bool(np.mean(misplaced) > MOST_MISPLACED))
 
 
