@@ -8,9 +8,9 @@ from tiewise.errors import FormulaError, listing
 from tiewise.model.layout import Layout
 from tiewise.model.model import Model
 from tiewise.model.saving import register_model
-from tiewise.terms import lolog_spellings
 from tiewise.terms.base import Formula
-from tiewise.terms.ordered import OrderedKernel
+from tiewise.terms.lolog.ordered import OrderedKernel
+from tiewise.terms.lolog.vocabulary import vocabulary, with_fixed_shape
 from tiewise.terms.reading import FormulaLike, as_formula
 from tiewise.terms.statistics import Statistics
 
@@ -28,9 +28,7 @@ class GrowthModel(Model):
 
     @staticmethod
     def read(formula: FormulaLike) -> Formula:
-        return Formula(
-            tuple(map(lolog_spellings.with_fixed_shape, as_formula(formula, lolog_spellings.vocabulary())))
-        )
+        return Formula(tuple(map(with_fixed_shape, as_formula(formula, vocabulary()))))
 
     @property
     def ordered(self) -> Flags:

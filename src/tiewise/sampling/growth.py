@@ -21,7 +21,7 @@ from tiewise.sampling.growing import Rules, Scratch
 from tiewise.sampling.runner import SECONDS_TO_WAKE, Runner
 from tiewise.sampling.sampler import MOST_TIES
 from tiewise.terms.ceilings import Ceiling
-from tiewise.terms.ordered import OrderedKernel
+from tiewise.terms.lolog.ordered import OrderedKernel
 from tiewise.terms.statistics import Statistics
 
 R = TypeVar("R")

@@ -9,7 +9,7 @@ from tiewise.engine.graph import OUT, degree, neighbours
 from tiewise.engine.jit import Combiner, Graph, Kernel, Numbers, int64
 from tiewise.terms.base import UNDIRECTED
 from tiewise.terms.dyadic import per_tie
-from tiewise.terms.ordered import _LologTerm
+from tiewise.terms.lolog.base import _LologTerm
 from tiewise.terms.paths import threetrail, two_paths
 from tiewise.terms.statistics import Change, Derived, Statistics
 from tiewise.terms.triads import triples

@@ -1,4 +1,4 @@
-"""Terms that depend on the order in which a network grew, and the vocabulary of the models that grow one."""
+"""Terms that depend on the order in which a network grew."""
 
 import math
 
@@ -9,17 +9,13 @@ from tiewise.data.network import Network
 from tiewise.engine.graph import IN, OUT, count_shared, degree, is_directed
 from tiewise.engine.jit import Graph, Kernel, Numbers
 from tiewise.terms.arguments import Direction, Positive
-from tiewise.terms.base import ONE_MODE, UNDIRECTED, Term, Vocabulary
+from tiewise.terms.base import ONE_MODE, UNDIRECTED
 from tiewise.terms.ceilings import OF_EARLIER, TOTAL, Ceiling
+from tiewise.terms.lolog.base import _LologTerm
 from tiewise.terms.statistics import Change, Statistics
 
-LOLOG_TERMS: Vocabulary = {}
 SIDES = {"out": OUT, "in": IN, "undirected": TOTAL}
 _ENTERING, _NODES, _TIES, _K, _SIDE = range(5)
-
-
-class _LologTerm(Term, vocabulary=LOLOG_TERMS, role="LOLOG term", keywords=["lolog"]):
-    pass
 
 
 class OrderedKernel(Kernel):
