@@ -12,7 +12,7 @@ from tiewise.engine.graph import degree as degree_of
 from tiewise.engine.jit import Combiner, Graph, Kernel, Numbers
 from tiewise.formula.tree import spell
 from tiewise.terms import dyadic, reciprocity, stars
-from tiewise.terms.arguments import Number, _number
+from tiewise.terms.arguments import Number, as_number
 from tiewise.terms.base import DIRECTED, ONE_MODE, SYMMETRIC, UNDIRECTED, Term
 from tiewise.terms.degrees import of_degree
 from tiewise.terms.ends import BOTH, HEAD, TAIL, Ends
@@ -23,9 +23,9 @@ from tiewise.terms.statistics import Change, Derived, Statistics, combined
 
 
 def _scale(value: Any) -> float:
-    if _number(value) < 1:
+    if as_number(value) < 1:
         raise ValueError("must be at least 1. It is exp(decay), so the usual 2 is a decay of 0.693")
-    return _number(value)
+    return as_number(value)
 
 
 class _Alternating(Term):

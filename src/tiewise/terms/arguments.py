@@ -40,7 +40,7 @@ def _flag(value: Any) -> bool:
     return bool(_single(value))
 
 
-def _number(value: Any) -> float:
+def as_number(value: Any) -> float:
     number = _single(value)
     if not isinstance(number, Real) or isinstance(number, bool) or not math.isfinite(number):
         raise ValueError("must be a finite number")
@@ -48,21 +48,21 @@ def _number(value: Any) -> float:
 
 
 def _non_negative(value: Any) -> float:
-    if _number(value) < 0:
+    if as_number(value) < 0:
         raise ValueError("must not be negative")
-    return _number(value)
+    return as_number(value)
 
 
 def _positive(value: Any) -> float:
-    if _number(value) <= 0:
+    if as_number(value) <= 0:
         raise ValueError("must be above 0")
-    return _number(value)
+    return as_number(value)
 
 
 def _share(value: Any) -> float:
-    if not 0 <= _number(value) <= 1:
+    if not 0 <= as_number(value) <= 1:
         raise ValueError("must lie between 0 and 1")
-    return _number(value)
+    return as_number(value)
 
 
 def _counts(value: Any) -> tuple[int, ...]:
@@ -131,7 +131,7 @@ def one_of(*choices: str) -> Callable[[Any], str]:
 
 
 Flag = Annotated[bool, _flag]
-Number = Annotated[float, _number]
+Number = Annotated[float, as_number]
 NonNegative = Annotated[float, _non_negative]
 Positive = Annotated[float, _positive]
 Share = Annotated[float, _share]

@@ -38,7 +38,7 @@ def right_side(tree: Node) -> Node:
     )
 
 
-def _inner_formula(value: Any) -> Any:
+def as_inner_formula(value: Any) -> Any:
     """The terms inside an operator stay a tree, because the operator decides which vocabulary reads them."""
     if isinstance(value, Term | Formula):
         return InnerFormula(value)
@@ -58,7 +58,7 @@ class InnerFormula(Formula):
         return f"~{super().__repr__()}"
 
 
-Inner = Annotated[FormulaLike | Node, _inner_formula]
+Inner = Annotated[FormulaLike | Node, as_inner_formula]
 
 
 class _Operator(Term, role="operator"):

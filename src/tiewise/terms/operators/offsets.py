@@ -15,13 +15,13 @@ from tiewise.terms.reading import Inner, _Operator
 from tiewise.terms.statistics import Curve, Statistics, Tangent, by_block, curve_of
 
 
-def _numbers(value: Any) -> tuple[float, ...]:
+def as_reals(value: Any) -> tuple[float, ...]:
     if np.asarray(value).dtype.kind not in "iuf" or not np.size(value) or np.isnan(value).any():
         raise ValueError("must hold numbers")
     return tuple(map(float, np.ravel(value)))
 
 
-Reals = Annotated[float | Sequence[float], _numbers]
+Reals = Annotated[float | Sequence[float], as_reals]
 
 
 def _chosen(blocks: Sequence[Statistics], which: Levels) -> tuple[list[str], list[int]]:

@@ -17,7 +17,7 @@ from tiewise.terms.base import TERMS, VALUED, Term
 from tiewise.terms.operators import views
 from tiewise.terms.operators.arithmetic import weighted_sum
 from tiewise.terms.operators.interactions import multiplied
-from tiewise.terms.reading import Inner, _inner_formula, _Operator, as_formula, right_side
+from tiewise.terms.reading import Inner, _Operator, as_formula, as_inner_formula, right_side
 from tiewise.terms.statistics import Derived, Statistics, ValuedChange, View, combined
 from tiewise.terms.valued.forms import IS_NONZERO, NON_NEGATIVE, VALUE, forms_of, of_form
 from tiewise.terms.valued.values import _Valued
@@ -112,7 +112,7 @@ class weighted(_OfBinary, keywords=["valued", "operator", "homophily", "form"]):
 
 
 def _form_or_formula(value: Any) -> Any:
-    return value if isinstance(value, str) and value in _FORMS else _inner_formula(value)
+    return value if isinstance(value, str) and value in _FORMS else as_inner_formula(value)
 
 
 class B(_OfBinary, keywords=["valued", "operator", "threshold"]):

@@ -10,13 +10,13 @@ from tiewise.errors import FormulaError
 from tiewise.formula.tree import spell
 from tiewise.terms.arguments import Count, Flag, NonNegative, Number, Positive, check_width, vector
 from tiewise.terms.base import VALUED, Term
-from tiewise.terms.operators.offsets import _numbers
+from tiewise.terms.operators.offsets import as_reals
 from tiewise.terms.statistics import Statistics
 from tiewise.terms.valued.forms import IS_NONZERO, Form, factorials, interval, of_form, power
 
 
 def _limits(value: Any) -> float | tuple[float, ...]:
-    return numbers[0] if len(numbers := _numbers(value)) == 1 else numbers
+    return numbers[0] if len(numbers := as_reals(value)) == 1 else numbers
 
 
 _Limits = Annotated[float | Sequence[float], _limits]
