@@ -247,6 +247,19 @@ def define_term(  # type: ignore[misc]
         kinds |= _KINDS[word]
     if not (isinstance(empty, Real) or callable(empty)) or not lower < upper:
         raise FormulaError(f"{name} needs a number or a function as empty=, and lower= below upper=.")
+    options = {"applies_to": kinds, "keywords": [*vector(keywords), "own"]}
+    facts = {"empty_value": empty, "bounds": (lower, upper)}
+    return _term_class(name, function, parameters, options, facts)
+
+
+def _term_class(
+    name: str,
+    function: Callable[..., Any],
+    parameters: list[inspect.Parameter],
+    options: dict[str, Any],
+    facts: dict[str, Any],
+) -> type[Term]:
+    """What a class statement would make, with a field for each of the function's own parameters."""
     body = {
         "__module__": "user",
         "__doc__": function.__doc__ or "A term of your own.",
@@ -260,10 +273,8 @@ def define_term(  # type: ignore[misc]
         "kernels_by_kinds": {},
         "whole_numbers": {p.name for p in parameters if p.annotation in (int, "int")},
         "reads_network": _reads_first_argument(function),
-        "empty_value": empty,
-        "bounds": (lower, upper),
+        **facts,
     }
-    options = {"applies_to": kinds, "keywords": [*vector(keywords), "own"]}
     term = types.new_class(name, (_Own,), options, lambda namespace: namespace.update(body))
     # Without a module, the methods that dataclass wrote would be pickled as names in tiewise.terms.
     for method in filter(inspect.isfunction, vars(term).values()):

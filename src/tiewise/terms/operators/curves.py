@@ -52,16 +52,7 @@ class Parametrise(_Operator, aliases=["Parametrize", "Curve"], keywords=["curved
         if (lower >= upper).any():
             raise FormulaError("minpar= must be below maxpar=. To fix a parameter, use Offset.")
         function = self._function(inner.names, len(names))
-        probe = (
-            _inside(lower, upper)
-            if self.start is None
-            else np.resize(self.start, len(names)).clip(lower, upper)
-        )
-        # Fixed coefficients may be infinite, as offsets may.
-        if np.isnan(function(probe)).any() or (names and np.isinf(function(probe)).any()):
-            raise FormulaError(
-                f"map= is not finite at {listing(probe.round(3))}. Give start=, minpar= or maxpar=."
-            )
+        probe = self._probe(function, lower, upper)
         slopes = self._slopes(function, probe, lower, upper)
         shapes = (
             np.isfinite(lower) | np.isfinite(upper) | (slopes(probe)[np.array(inner.shapes)] != 0).any(axis=0)
@@ -83,6 +74,20 @@ class Parametrise(_Operator, aliases=["Parametrize", "Curve"], keywords=["curved
             names, at, *(fact.tolist() for fact in (start.clip(lower, upper), shapes, lower, upper))
         )
         return replace(stacked(blocks), curve=curve)
+
+    def _probe(self, function: Map, lower: Floats, upper: Floats) -> Floats:
+        """The parameters at which the map is examined, and at which its shapes start."""
+        probe = (
+            _inside(lower, upper)
+            if self.start is None
+            else np.resize(self.start, len(lower)).clip(lower, upper)
+        )
+        # Fixed coefficients may be infinite, as offsets may.
+        if np.isnan(function(probe)).any() or (len(probe) and np.isinf(function(probe)).any()):
+            raise FormulaError(
+                f"map= is not finite at {listing(probe.round(3))}. Give start=, minpar= or maxpar=."
+            )
+        return probe
 
     def _function(self, coefficients: Sequence[str], n_parameters: int) -> Map:
         count = len(coefficients)
