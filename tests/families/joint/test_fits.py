@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import tiewise as tw
-from tests.joint.populations import blocks
+from tests.families.joint.populations import blocks
 
 TRUTH = {
     "attribute_x": -0.3,

@@ -8,8 +8,8 @@ import pytest
 from scipy.special import comb, softmax
 
 import tiewise as tw
-from tests.valued.definitions import closure, network
-from tests.valued.test_fits import MONKS, monks
+from tests.families.valued.definitions import closure, network
+from tests.families.valued.test_fits import MONKS, monks
 
 
 @pytest.fixture(scope="module")

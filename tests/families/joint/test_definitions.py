@@ -8,7 +8,7 @@ from scipy import sparse
 from scipy.special import expit, softmax
 
 import tiewise as tw
-from tests.joint.populations import blocks, definitions, network
+from tests.families.joint.populations import blocks, definitions, network
 from tiewise.estimators.joint.pairs import AllPairs
 from tiewise.model.joint import JointModel
 from tiewise.sampling.joint.configuration import Configuration

@@ -6,7 +6,7 @@ from scipy import optimize, stats
 from scipy.special import logsumexp, softmax
 
 import tiewise as tw
-from tests.valued.definitions import REFERENCES, closure, every_matrix, network, same, total
+from tests.families.valued.definitions import REFERENCES, closure, every_matrix, network, same, total
 from tiewise.model.valued import summation
 
 MONKS = tw.datasets.load("samplk_total")

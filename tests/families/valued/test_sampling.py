@@ -7,7 +7,7 @@ from scipy import stats
 from scipy.special import softmax
 
 import tiewise as tw
-from tests.valued.definitions import (
+from tests.families.valued.definitions import (
     REFERENCES,
     closure,
     every_matrix,

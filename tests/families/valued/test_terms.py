@@ -7,7 +7,15 @@ import pytest
 from scipy.special import gammaln
 
 import tiewise as tw
-from tests.valued.definitions import closure, hash_values, network, out_covariance, same, total, triangles
+from tests.families.valued.definitions import (
+    closure,
+    hash_values,
+    network,
+    out_covariance,
+    same,
+    total,
+    triangles,
+)
 from tiewise.model.dyads import all_dyads
 from tiewise.model.evaluator import Evaluator
 from tiewise.model.model import Model

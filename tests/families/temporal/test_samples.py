@@ -10,7 +10,7 @@ from scipy.optimize import minimize
 from scipy.special import logit, logsumexp, softmax
 
 import tiewise as tw
-from tests.temporal.test_against_enumeration import every_network
+from tests.families.temporal.test_against_enumeration import every_network
 
 QUIET = {"seed": 1, "n_jobs": 1}
 

@@ -6,7 +6,7 @@ from scipy import stats
 from scipy.special import softmax
 
 import tiewise as tw
-from tests.valued.definitions import REFERENCES, network, same
+from tests.families.valued.definitions import REFERENCES, network, same
 from tiewise.sampling.simulation import Simulation
 from tiewise.sampling.valued import direct
 
