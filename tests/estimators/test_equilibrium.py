@@ -37,6 +37,7 @@ def test_it_finds_the_exact_estimate_of_a_tiny_network():
         ("samplike", f"edges + nodematch('group') + mutual + {GWESP}", {}),
         ("faux.mesa.high", f"edges + nodematch('Grade') + {GWESP}", {}),
         ("faux.mesa.high", "edges + nodematch('Grade') + gwesp", {}),
+        ("faux.mesa.high", "edges + nodematch('Grade') + gwesp", {"init": {"gwesp.decay": 1.0}}),
         ("davis", "edges + b1star(2)", {}),
         ("zach", f"nodematch('club') + {GWESP}", {"constraints": "edges"}),
         ("samplike", f"edges + offset(mutual) + {GWESP}", {"offset_coef": 2}),

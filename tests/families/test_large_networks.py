@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
 from scipy.special import expit
 
 import tiewise as tw
@@ -89,8 +90,29 @@ def test_errors_from_sets_of_ties_match_those_from_single_ties(monkeypatch):
     """The model is degenerate, so its errors come from the observed network."""
     net, formula = tw.datasets.load("faux.mesa.high"), "edges + nodematch('Grade') + triangle"
     single = tw.ergm(net, formula, "MPLE", seed=1)
-    monkeypatch.setattr(pseudolikelihood, "DYADS_FOR_A_START", 2000)
+    monkeypatch.setattr(pseudolikelihood, "_enough_dyads", lambda *_: 2000)
     sets = tw.ergm(net, formula, "MPLE", seed=1)
     assert single.estimate.errors == sets.estimate.errors == "Godambe, from the observed network"
     assert np.allclose(sets.se, single.se, rtol=0.2)
     assert not np.allclose(sets.se, single.se, rtol=1e-6)
+
+
+def test_a_sparse_covariate_is_listed_and_not_left_to_chance(monkeypatch):
+    """Its dyads and the others are two binomial samples."""
+    net = random_network(3000, 4000)
+    marked = np.vstack([net.ties[:300], random_network(3000, 4500).ties[-200:] // 2 * [1, 2]])
+    marked = np.unique(np.sort(marked[marked[:, 0] != marked[:, 1]], axis=1), axis=0)
+    tied = np.isin(net.keys(marked), net.keys(net.ties)).mean()
+    matrix = sparse.coo_array((np.ones(len(marked)), tuple(marked.T)), shape=(3000, 3000))
+    net = tw.Network.from_edges(net.edges, net.nodes, directed=False, covariates={"w": matrix + matrix.T})
+    monkeypatch.setattr(design, "MOST_DYADS", 1000)
+    monkeypatch.setattr(design, "SAMPLED_DYADS", 50_000)
+    fit = tw.ergm(net, "edges + edgecov('w')", seed=1)
+    assert fit.method == "MLE from a sample of the dyads"
+    assert expit(fit.coef.sum()) == pytest.approx(tied)
+
+
+def test_unobserved_dyads_are_not_taken_for_drift():
+    net = random_network(300, 2500, directed=True)
+    net = net.with_unobserved(np.array([(i, j) for i in range(45) for j in range(300) if i != j]))
+    assert "simulations" in tw.ergm(net, "edges + mutual", "MPLE", seed=1).estimate.errors

@@ -171,9 +171,10 @@ def difference(
         free, given = ((sample.draws - samples.given.mean) @ direction[:, None] for sample in samples)
         return _Station(samples, (free, given))
 
-    if sparing:
+    if sparing and start.any() and not tail:
+        # Paths from zero and towards an infinite coefficient turn too sharply for this.
         gain, variance = _by_gauss(lambda place: visit(place, [], MOST_EFFORT / GAUSS_POINTS), runner)
-        return tail + gain, float(np.sqrt(tail_variance + variance))
+        return gain, float(np.sqrt(variance))
     runner.report("Log-likelihood: placing the path")
     trial = {1.0: visit(1.0, [], TRIAL_SIZE)}
     likelihood.restart()

@@ -10,16 +10,17 @@ import math
 from dataclasses import replace
 
 import numpy as np
-from scipy.linalg import sqrtm
 
-from tiewise.arrays import Flags, Floats
+from tiewise.arrays import Floats, Ints
 from tiewise.errors import DegeneracyError
 from tiewise.estimators import mcmle, verdicts
 from tiewise.estimators.estimate import Estimate
 from tiewise.estimators.likelihood import NetworkLikelihood
-from tiewise.estimators.screening import Problem
-from tiewise.estimators.steering import Steering, can_steer, tapered
+from tiewise.estimators.screening import DYADS_FOR_A_START, DYADS_PER_TIE, Problem, local_design
+from tiewise.estimators.steering import Steering, tapered
+from tiewise.model.design import Designer
 from tiewise.model.evaluator import Evaluator
+from tiewise.model.model import Model
 from tiewise.model.taper import Taper, held, measures
 from tiewise.sampling.chain import ChainTrouble, TooSlow
 from tiewise.sampling.runner import Runner
@@ -34,6 +35,8 @@ LEAST_RUNS = 16
 MOST_PROPOSALS = 150_000
 # Alone, a spring this stiff would leave a statistic a quarter of its variance given the others.
 STIFFNESS = 4.0
+# Of the information in any direction, each time that it is measured anew.
+MOST_CHANGE = 50
 # The Monte Carlo error, in standard errors and over all directions, that the free run corrects in one step.
 ERROR = 0.4
 # In standard deviations, as the pseudo-likelihood has them: a free chain this far off has left the data.
@@ -48,18 +51,20 @@ def estimate(
     runner: Runner,
 ) -> Estimate:
     start = mcmle.start_of(problem, init)
-    if not can_steer(problem):
-        return mcmle.estimate(problem, start, likelihood, controls, runner)
-    theta = runner.stage(lambda: balance(problem, None, start, likelihood, runner), problem.model)
+    theta, basis = runner.stage(lambda: [*balance(problem, None, start, likelihood, runner)], problem.model)
     design = problem.design
     spreads = np.sqrt(
         design.variances(design.log_odds(problem.model.at(problem.theta).coef)) @ design.rows**2
     )
     likelihood.tether(FAR * spreads)
-    # One of a small network's chains may stray by chance, but a large one's does not.
-    controls = replace(controls, good_start=True, most_setbacks=1 if is_large(problem.model.net) else 3)
+    # A small network's chain may stray by chance, and a curved model's on the way to its shapes.
+    is_curved = (problem.free & problem.model.shapes).any()
+    escapes = 1 if is_large(problem.model.net) and not is_curved else 3
+    controls = replace(controls, good_start=not is_curved, escapes=escapes)
     try:
-        return mcmle.estimate(replace(problem, baseline=theta), theta, likelihood, controls, runner)
+        return mcmle.estimate(
+            replace(problem, baseline=theta, basis=basis), theta, likelihood, controls, runner
+        )
     except TooSlow as slow:
         raise verdicts.too_slow(problem.model, problem.model, theta, slow) from None
     except DegeneracyError as error:
@@ -74,43 +79,62 @@ def estimate(
 
 def balance(
     problem: Problem, taper: Taper | None, start: Floats, likelihood: NetworkLikelihood, runner: Runner
-) -> Floats:
-    """The coefficients that hold the statistics at the data, in the model under ``taper``."""
+) -> tuple[Floats, Floats]:
+    """The coefficients that hold the statistics at the data in the model under ``taper``, and a basis there."""
     model, moving = problem.model, problem.free & ~problem.model.shapes
+    own = taper.tau if taper else np.zeros(len(start))
     centre = Evaluator(model.net, measures(model)).totals(model.net.ties)
-    own = taper.tau if taper else np.zeros(len(centre))
-    tau = np.zeros(len(centre))
-    tau[moving] = STIFFNESS / 2 * (problem.basis**2).sum(axis=1)
-    spring = Taper(np.maximum(own, tau * _is_dependent(problem)), centre)
-    sprung = tapered(problem, spring)
-    length = max(FIRST_RUN * model.net.n_edges, LEAST_RUN)
-    steering = Steering(sprung, held(start, sprung.model), likelihood, runner, length, sprung=True)
+    observed = Evaluator(model.net, model.at(start).blocks).totals(model.net.ties)
+    length, theta = max(FIRST_RUN * model.net.n_edges, LEAST_RUN), start
+    left = MOST_PROPOSALS * math.sqrt(length)
     felt: list[Floats] = []
-    most_proposals = MOST_PROPOSALS * math.sqrt(length)
-    while len(felt) < LEAST_RUNS or not (
-        steering.spent > most_proposals or _is_precise(problem, steering, felt)
-    ):
-        try:
-            theta = steering.step(GROWTH)
-        except ChainTrouble as trouble:
-            cause = "even chains that are steered towards the data fill up with ties"
-            raise verdicts.left_the_data(model, start, trouble.statistics, cause) from None
-        reached = (steering.samples.given.mean @ sprung.model.at(theta).jacobian)[: len(centre)]
-        # Unobserved dyads keep the statistics off the springs' centres, and the pull of that is part of the estimate.
-        felt.append(theta[: len(centre)] - 2 * (spring.tau - own) * (reached - centre))
-    return np.where(moving, np.mean(felt[len(felt) // 2 :], axis=0), start)
+    while True:
+        spring = Taper(np.maximum(own, _stiffness(problem)), centre)
+        sprung = tapered(problem, spring)
+        steering = Steering(sprung, held(theta, sprung.model), likelihood, runner, length, sprung=True)
+        for _ in range(max(LEAST_RUNS, len(felt))):
+            theta = _steered(steering, model)[: len(start)]
+            # Unobserved dyads keep the statistics off the springs' centres, whose pull is then part of the estimate.
+            offset = (steering.samples.given.mean[: len(observed)] - observed) @ model.at(start).jacobian
+            felt.append(theta - 2 * (spring.tau - own) * offset)
+            later = np.array(felt[len(felt) // 2 :])[:, moving]
+            if len(felt) >= LEAST_RUNS and (steering.spent > left or _is_precise(later, problem.basis)):
+                theta[moving] = later.mean(axis=0)
+                return theta, problem.basis
+        length, left = steering.length, left - steering.spent
+        problem = replace(problem, basis=_basis_at(problem, felt[-1], likelihood.ties()))
 
 
-def _is_dependent(problem: Problem) -> Flags:
-    return problem.model.per_parameter([not block.independent for block in problem.model.blocks])
+def _stiffness(problem: Problem) -> Floats:
+    model, tau = problem.model, np.zeros(len(problem.theta))
+    tau[problem.free & ~model.shapes] = STIFFNESS / 2 * (problem.basis**2).sum(axis=1)
+    return tau * model.per_parameter([not block.independent for block in model.blocks])
 
 
-def _is_precise(problem: Problem, steering: Steering, felt: list[Floats]) -> bool:
-    """Of the mean of the later half. Coefficients that still drift count as few draws."""
-    later, sprung = (
-        np.transpose(felt[len(felt) // 2 :])[problem.free & ~problem.model.shapes],
-        steering.problem.basis,
+def _steered(steering: Steering, model: Model) -> Floats:
+    try:
+        return steering.step(GROWTH)
+    except ChainTrouble as trouble:
+        cause = "even chains that are steered towards the data fill up with ties"
+        theta = steering.theta_at(steering.places[-1])[: len(model.names)]
+        raise verdicts.left_the_data(model, theta, trouble.statistics, cause) from None
+
+
+def _is_precise(coefs: Floats, basis: Floats) -> bool:
+    """Of their mean. Coefficients that still drift count as few draws."""
+    return bool(variance_of_mean(np.linalg.solve(basis, coefs.T).T[None]).sum() < ERROR**2)
+
+
+def _basis_at(problem: Problem, theta: Floats, ties: Ints) -> Floats:
+    """By the pseudo-likelihood of a chain's network. If the model fits badly, the observed one's is far off."""
+    model, net = problem.model, problem.model.net
+    if model.space.keeps:
+        return problem.basis
+    designer = Designer(replace(model.space, bounds=()), model.at(theta).blocks)
+    design = designer.sampled(
+        ties, min(DYADS_PER_TIE * net.n_edges + 1000, DYADS_FOR_A_START), np.random.default_rng(problem.seed)
     )
-    # The model's networks may hold less information in some direction than the observed one seems to.
-    informed = sprung @ sqrtm(steering.spread).real @ np.linalg.solve(sprung, later)
-    return bool(variance_of_mean(np.linalg.solve(problem.basis, informed).T[None]).sum() < ERROR**2)
+    design, offset = local_design(model, design, theta, problem.free & ~model.shapes)
+    rows = design.rows @ problem.basis
+    values, vectors = np.linalg.eigh(rows.T @ (rows * design.variances(offset)[:, None]))
+    return problem.basis @ (vectors / np.sqrt(values.clip(1 / MOST_CHANGE, MOST_CHANGE)))

@@ -8,7 +8,7 @@ from typing import NamedTuple, Protocol, Self
 
 import numpy as np
 
-from tiewise.arrays import Floats
+from tiewise.arrays import Floats, Ints
 from tiewise.model.evaluator import Evaluator
 from tiewise.model.model import Linear
 from tiewise.model.space import Space
@@ -49,11 +49,15 @@ class NetworkLikelihood:
         interval: int | None,
         most_ties: int = 0,
         effort: float = math.inf,
+        n_estimated: int = 0,
     ) -> None:
         self._samplers = [
             Sampler(part, own_seed, runner, max(most_ties, ties_allowed(space.net)), interval, effort)
             for part, own_seed in zip(filter(None, [space, space.given]), seed.spawn(2), strict=False)
         ]
+        for sampler in self._samplers:
+            # The inverse of a covariance needs more draws than it has rows.
+            sampler.least_size = max(sampler.least_size, 4 * n_estimated)
 
         @lru_cache(1)
         def observed(blocks: tuple[Statistics, ...]) -> Sample:
@@ -87,6 +91,10 @@ class NetworkLikelihood:
             sampler.aim(linear.blocks, linear.coef, count * interval // 3)
         free, *given = (Sample(sampler.draw(count, interval), interval) for sampler in self._samplers)
         return Samples(free, given[0] if given else self._observed(linear.blocks))
+
+    def ties(self) -> Ints:
+        """Of the first free chain."""
+        return self._samplers[0].chains[0].ties()
 
     def tether(self, reach: Floats) -> None:
         """From now on, a free chain has run away if a statistic strays this far from where the chains are."""

@@ -29,6 +29,7 @@ NEAR = 0.35
 NEAR_IF_CURVED = 0.1
 NEAR_IF_GOOD_START = 0.6
 FIRST_RADIUS = 3.0
+MOST_SETBACKS = 8
 # A step that ends this far away has crossed into other networks altogether.
 LEAP = 20.0
 # The last sample also gives the standard errors, so it may not be smaller than this.
@@ -42,7 +43,8 @@ class Controls:
     max_iterations: int = 60
     # A start that is known to be good deserves the large sample at once, and reweighting from further off.
     good_start: bool = False
-    most_setbacks: int = 8
+    # If not 0, the chains come from being held at the data. They may leave it this many times.
+    escapes: int = 0
 
 
 def estimate(
@@ -136,13 +138,17 @@ class _Search:
         return True
 
     def _set_back(self, theta: Floats, trouble: ChainTrouble) -> None:
-        self.setbacks += 1 + 2 * isinstance(trouble, Stuck)
+        has_left, escapes = isinstance(trouble, RanAway | Stuck), self.controls.escapes
+        self.setbacks += (
+            math.ceil(MOST_SETBACKS / escapes) if has_left and escapes else 1 + 2 * isinstance(trouble, Stuck)
+        )
         self.worst = trouble.statistics
-        self.leapt |= isinstance(trouble, RanAway | Stuck)
-        self.likelihood.restart()
+        self.leapt |= has_left
+        if has_left or not escapes:
+            self.likelihood.restart()
         if self.path and self.path[-1].theta is theta:
             self.path.pop()
-        if self.setbacks >= self.controls.most_setbacks:
+        if self.setbacks >= MOST_SETBACKS:
             raise self._failure(_cause(trouble), degenerate=True)
         if self.path and self.iterations > 1:
             last = self.path[-1]
@@ -225,7 +231,7 @@ class _Search:
 
     def _failure(self, cause: str, degenerate: bool) -> Exception:
         model = self.problem.model
-        has_tried = self.setbacks >= self.controls.most_setbacks or self.iterations >= Controls.max_iterations
+        has_tried = self.setbacks >= MOST_SETBACKS or self.iterations >= Controls.max_iterations
         if has_tried and not self.leapt and self.path and (self.moving & model.shapes).any():
             last = self.path[-1]
             return self.shapes.adrift(

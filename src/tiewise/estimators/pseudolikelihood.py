@@ -14,7 +14,7 @@ from tiewise.estimators.estimate import Estimate
 from tiewise.estimators.logistic import Collinear, Separated, regress
 from tiewise.estimators.screening import DYADS_FOR_A_START, DYADS_PER_TIE, Problem, local_design
 from tiewise.estimators.shapes import Shapes
-from tiewise.model.design import Design, Designer
+from tiewise.model.design import MOST_ROWS, N_BATCHES, SAMPLED_DYADS, Design, Designer
 from tiewise.model.evaluator import Evaluator
 from tiewise.sampling.runner import Runner
 from tiewise.sampling.sampler import ties_allowed
@@ -28,7 +28,8 @@ Probe = tuple[Ints, Floats]
 N_DRAWS = 500
 # A large network gets fewer draws, and tests allow for that by their degrees of freedom.
 TIES_DRAWN, LEAST_DRAWS = 3_000_000, 40
-LEAST_DYADS = 20_000
+# The share of the Hessian that a sample of dyads may add to the score's variance. One batch adds less than sixteen.
+LEAST_DYADS, MOST_NOISE = 20_000, 0.05
 SHARE_REMOVED = 0.05
 IMPUTATIONS = (8, 8, 16, 64)
 # Simulated means this many standard deviations from the data describe other networks than the observed one.
@@ -52,6 +53,9 @@ def maximise(problem: Problem, completions: Sequence[Ints] = ()) -> tuple[Estima
     @lru_cache(1)
     def design_of(blocks: tuple[Statistics, ...]) -> Design:
         designer = Designer(model.space, blocks)
+        if completions and designer.n_evaluations > MOST_ROWS:
+            rng, count = np.random.default_rng(problem.seed), SAMPLED_DYADS // len(completions)
+            return Design.mean([designer.sampled(ties, count, rng, N_BATCHES) for ties in completions])
         return Design.mean([designer.best(ties, problem.seed) for ties in completions or [model.net.ties]])
 
     basis, shapes = problem.basis, Shapes(problem)
@@ -121,19 +125,20 @@ def with_errors(
     linear = model.at(theta)
     designer, counter = Designer(model.space, linear.blocks), Evaluator(net, linear.blocks, fold=True)
 
-    size = int(np.clip(DYADS_PER_TIE * net.n_edges, LEAST_DYADS, DYADS_FOR_A_START))
-    is_sampled = designer.n_evaluations > 10 * size
+    size = _enough_dyads(problem, designer, theta, basis)
     count = min(count, max(LEAST_DRAWS, TIES_DRAWN // max(net.n_edges, 1)))
 
     def local(ties: Ints) -> tuple[Design, Floats]:
         # The small noise of a sample counts towards the errors. Any seed will do that varies with the draw.
         rng = np.random.default_rng([problem.seed, int(ties.sum())])
-        design = designer.sampled(ties, size, rng) if is_sampled else designer.full(ties)
+        design = designer.sampled(ties, size, rng) if size else designer.full(ties)
         design, offset = local_design(model, design, theta, problem.free)
         return replace(design, rows=design.rows @ basis), offset
 
     def look(ties: Ints) -> tuple[Floats, Floats]:
-        return counter.totals(ties), (_score if errors == "godambe" else _refit)(*local(ties))
+        # The data's statistics leave out the unobserved dyads, so those compared with them must too.
+        seen = ties[~np.isin(net.keys(ties), net.keys(net.unobserved))]
+        return counter.totals(seen), (_score if errors == "godambe" else _refit)(*local(ties))
 
     simulation = Simulation(
         model.space, linear.blocks, linear.coef, seed, runner, most_ties=ties_allowed(net)
@@ -158,7 +163,7 @@ def with_errors(
         changes @ linear.jacobian[:, problem.free] @ basis
     )
     own *= model.space.is_free(net.ties)[:, None]
-    probes = (_sets_of_ties if is_sampled else _single_ties)(own, np.random.default_rng(seed))
+    probes = (_sets_of_ties if size else _single_ties)(own, np.random.default_rng(seed))
     spread = _score_variance_at(net.ties, probes, lambda ties: _score(*local(ties)), runner)
     note = f"{DRIFT_NOTE} The errors are taken from the observed network alone."
     return replace(
@@ -167,6 +172,21 @@ def with_errors(
         errors="Godambe, from the observed network",
         notes=[*found.notes, note],
     )
+
+
+def _enough_dyads(problem: Problem, designer: Designer, theta: Floats, basis: Floats) -> int:
+    """The size of a sample that adds little to the score's variance, or 0 if it is as quick to visit every dyad."""
+    ties, rng = problem.model.net.ties, np.random.default_rng(problem.seed)
+    size = int(np.clip(DYADS_PER_TIE * len(ties), LEAST_DYADS, DYADS_FOR_A_START))
+    while designer.n_evaluations > 10 * size:
+        design, offset = local_design(
+            problem.model, designer.sampled(ties, size, rng, N_BATCHES), theta, problem.free
+        )
+        scores = design.rows @ basis * design.residuals(offset)[:, None]
+        if size >= SAMPLED_DYADS or design.sampling_cov(scores).diagonal().max() < MOST_NOISE:
+            return size
+        size = min(4 * size, SAMPLED_DYADS)
+    return 0
 
 
 def has_drifted(simulated: Floats, observed: Floats) -> bool:

@@ -61,6 +61,11 @@ class Problem:
             return 0
         return int(self.design.trials[np.isinf(self.design.log_odds(self.model.at(self.theta).coef))].sum())
 
+    @property
+    def direct_method(self) -> str:
+        """The name of the estimate that the design gives if the dyads are independent."""
+        return "exact MLE" if self.design.batches is None else "MLE from a sample of the dyads"
+
     def names(self, chosen: Flags) -> list[str]:
         return [name for name, wanted in zip(self.model.names, chosen, strict=True) if wanted]
 
@@ -189,6 +194,9 @@ def _check_offsets(model: Model, theta: Floats, design: Design) -> None:
 
 def _find_infinite(model: Model, theta: Floats, design: Design) -> dict[str, str]:
     """Set to infinity each coefficient whose statistic is as small, or as large, as it can be."""
+    if model.space.observation:
+        # The network given is only one of those that the data allow.
+        return {}
     blocks = model.at(theta).blocks
     observed = Evaluator(model.net, blocks).totals(model.net.ties)
     at_bound = np.isclose(observed, [joined(blocks, "lower"), joined(blocks, "upper")], rtol=1e-12, atol=1e-9)

@@ -60,7 +60,14 @@ class Fitter:
     ) -> None:
         self.plain, self.seed, self.runner, self.interval = problem, seed, runner, interval
         self.effort = math.inf if patient else usual_effort(problem.model.net)
-        self.likelihood = NetworkLikelihood(problem.model.space, seed, runner, interval, effort=self.effort)
+        self.likelihood = NetworkLikelihood(
+            problem.model.space,
+            seed,
+            runner,
+            interval,
+            effort=self.effort,
+            n_estimated=int(problem.free.sum()),
+        )
         self.notes: list[str] = []
         self.balanced, self.gathered = balanced, False
         self._use(taper)
@@ -81,13 +88,12 @@ class Fitter:
         return self._estimate(init, controls)
 
     def _estimate(self, init: Floats | None, controls: mcmle.Controls) -> Estimate:
-        problem, start = (
-            self.problem,
-            mcmle.start_of(self.plain, init if init is None else init[: len(self.taper.tau)]),
-        )
-        if self.balanced and can_steer(problem):
-            start = equilibrium.balance(self.plain, self.taper, start, self.likelihood, self.runner)
-        start = held(start, problem.model)
+        start = mcmle.start_of(self.plain, None if init is None else init[: len(self.taper.tau)])
+        if self.balanced:
+            start, basis = equilibrium.balance(self.plain, self.taper, start, self.likelihood, self.runner)
+            self.plain = replace(self.plain, basis=basis)
+            self._use(self.taper)
+        problem, start = self.problem, held(start, self.problem.model)
         try:
             if can_steer(problem):
                 try:

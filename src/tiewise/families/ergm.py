@@ -19,6 +19,7 @@ from tiewise.estimators import bridge, contrastive, equilibrium, exact, mcmle, p
 from tiewise.estimators.estimate import Estimate
 from tiewise.estimators.likelihood import NetworkLikelihood
 from tiewise.estimators.screening import Problem, screen
+from tiewise.estimators.steering import can_steer
 from tiewise.families import valued
 from tiewise.families.options import checked_effort, given_offsets, given_start
 from tiewise.families.pools import as_data, for_pool
@@ -240,8 +241,7 @@ def _estimate(
         found = targets.estimate(problem, target_stats, start, likelihood, controls, runner)
         return found, "MLE to target statistics", None
     if problem.model.independent:
-        method = "exact MLE" if problem.design.batches is None else "MLE from a sample of the dyads"
-        return pseudolikelihood.maximise(problem)[0], method, scale
+        return pseudolikelihood.maximise(problem)[0], problem.direct_method, scale
     if estimator == "exact":
         return exact.estimate(problem, start, runner), "exact MLE", scale
     if estimator == "MPLE":
@@ -264,15 +264,18 @@ def _by_chains(
     """The maximum likelihood estimate of a dependent model, and the route taken to it."""
     space, interval = problem.model.space, settings["interval"]
     large = is_large(space.net) and not isinstance(space.net, Pool)
-    balanced = large or settings["estimate"] == "EE"
-    effort = usual_effort(space.net) if balanced and settings["precision"] is None else math.inf
-    likelihood = NetworkLikelihood(space, seed, runner, interval, effort=effort)
+    sought = large or settings["estimate"] == "EE"
+    balanced = sought and can_steer(problem)
+    effort = usual_effort(space.net) if sought and settings["precision"] is None else math.inf
+    likelihood = NetworkLikelihood(
+        space, seed, runner, interval, effort=effort, n_estimated=int(problem.free.sum())
+    )
     route = equilibrium if balanced else mcmle
     found = runner.stage(lambda: route.estimate(problem, start, likelihood, controls, runner), problem.model)
     if eval_loglik:
         path = settings["bridges"], settings["bridge_samplesize"]
         sparing = large and not any(path)
-        if balanced or not space.independent:
+        if sought or not space.independent:
             most_ties = 0 if space.independent else bridge.MOST_TIES_AT_ZERO
             effort = effort / bridge.GAUSS_POINTS**2 if sparing else math.inf
             likelihood = NetworkLikelihood(space, seed, runner, interval, most_ties, effort)

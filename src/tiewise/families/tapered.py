@@ -13,6 +13,7 @@ from tiewise.data.paths import FilePath
 from tiewise.errors import DataError, FormulaError, NotApplicableError, listing
 from tiewise.estimators import equilibrium, mcmle, pseudolikelihood, tapering
 from tiewise.estimators.screening import screen
+from tiewise.estimators.steering import can_steer
 from tiewise.families.options import checked_effort, given_offsets, given_start
 from tiewise.families.resuming import resumable
 from tiewise.io import as_network
@@ -106,9 +107,9 @@ def tapered_ergm(
     _check_movable(model, taper, errors)
     screen_seed, chain_seed = root.spawn(2)
     exact = model.independent and not taper.on.any()
-    balanced = estimate == "EE" or is_large(model.net)
     with Runner(n_jobs, progress) as runner:
         problem = screen(model, given_offsets(model, offset_coef), np.random.default_rng(screen_seed), exact)
+        balanced = (estimate == "EE" or is_large(model.net)) and can_steer(problem)
         if exact:
             found = pseudolikelihood.maximise(problem)[0]
         else:
@@ -126,10 +127,10 @@ def tapered_ergm(
     return Fit(
         process=process,
         estimate=replace(found, notes=[_described(process), *found.notes]),
-        method="exact MLE" if exact else equilibrium.NAME if balanced else "Monte Carlo MLE",
+        method=problem.direct_method if exact else equilibrium.NAME if balanced else "Monte Carlo MLE",
         likelihood="true" if model.space.independent else "relative",
         n_obs=model.space.n_observed,
-        n_bic=model.space.n_observed,
+        n_bic=model.space.n_observed - exact * problem.n_decided,
         infinite=problem.infinite,
         seed=seed_of(root),
         settings={

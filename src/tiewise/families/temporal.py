@@ -100,7 +100,7 @@ def btergm(
     fit = Fit(
         process=Temporal(model),
         estimate=found,
-        method="exact MLE" if model.independent else "pooled pseudo-likelihood",
+        method=problem.direct_method if model.independent else "pooled pseudo-likelihood",
         likelihood="true" if model.independent else "pseudo",
         n_obs=model.space.n_observed,
         n_bic=model.space.n_observed - problem.n_decided,

@@ -18,7 +18,7 @@ from tiewise.model.evaluator import Evaluator
 from tiewise.model.space import Space
 from tiewise.model.special import Specialised
 from tiewise.model.survey import Survey, Weighted
-from tiewise.terms.statistics import Statistics, keys_of
+from tiewise.terms.statistics import Statistics, keys_of, marked_dyads
 
 MOST_VALUES = 150_000_000
 # Past either of these, a design is a sample of the dyads.
@@ -134,12 +134,17 @@ class Designer(Specialised):
         dependent = not all(block.independent for block in blocks)
         survey = Survey(net, ties, state.graphs[0], keys, dependent, count, n_batches)
 
+        # A sparse covariate's dyads decide its coefficient, and a sample would hardly meet them.
+        marked = marked_dyads(blocks, net.directed)
+        marked = marked[~np.isin(net.keys(marked), net.keys(np.vstack([ties, net.unobserved])))]
+        skipped = net.keys(np.vstack([marked, net.unobserved]))
+
         def untied(parts: list[Weighted], share: float) -> Iterator[Piece]:
             for dyads, weights in parts:
-                kept = ~np.isin(net.keys(dyads), net.keys(net.unobserved))
+                kept = ~np.isin(net.keys(dyads), skipped)
                 yield dyads[kept], share * weights[kept], 0.0
 
-        tied = [(dyads, 1.0, 1.0) for dyads, _, _ in self._observed(ties)]
+        tied = [(dyads, 1.0, 1.0) for dyads, _, _ in self._observed(ties)] + [(marked, 1.0, 0.0)]
         designs = [self._of(state, chain(tied, untied(survey.listed(), 1)))]
         designs += [self._of(state, untied(survey.draw(rng), 1 / n_batches)) for _ in range(n_batches)]
         batches = np.arange(len(designs), dtype=np.int8).repeat([len(design.rows) for design in designs])

@@ -3,7 +3,7 @@
 A covariate of dyads folds into no table on a large network, so guesses by cell would almost never find them.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from scipy.special import logsumexp
@@ -13,7 +13,7 @@ from tiewise.engine.tables import sparse_data
 from tiewise.model.dyads import random_dyads
 from tiewise.model.evaluator import Evaluator
 from tiewise.model.space import Space
-from tiewise.terms.statistics import Change, Derived, Seen, Stacked, Statistics
+from tiewise.terms.statistics import Statistics, marked_dyads
 
 N_ORDINARY = 1000
 MOST_GAIN = 30.0
@@ -23,13 +23,10 @@ class Favours:
     """The free ``dyads`` that some of the independent ``blocks`` mark."""
 
     def __init__(self, space: Space, blocks: Sequence[Statistics]) -> None:
-        net, listed = space.net, [dyads for block in blocks for dyads in _marked(block)]
+        net, dyads = space.net, marked_dyads(blocks, space.net.directed)
         self.blocks, self.dyads, self._net = blocks, net.ties[:0], net
-        if not listed or space.candidates is not None or space.reference:
+        if not len(dyads) or space.candidates is not None or space.reference:
             return
-        dyads = np.vstack(listed)
-        dyads = np.unique(dyads if net.directed else np.sort(dyads, axis=1), axis=0)
-        dyads = dyads[dyads[:, 0] != dyads[:, 1]]
         self.dyads = dyads[space.is_free(dyads)]
         # These only shape the guesses, so they need not follow the seed.
         ordinary = random_dyads(net, N_ORDINARY, np.random.default_rng(0))
@@ -54,16 +51,3 @@ class Favours:
     def packed(self, chances: Floats) -> Floats:
         """A chance for each dyad, as a proposal holds them."""
         return sparse_data(self._net.n_nodes, self.dyads, chances) if len(self.dyads) else np.zeros(0)
-
-
-def _marked(block: Statistics) -> Iterator[Ints]:
-    match block.source:
-        case Change(marked=dyads) if dyads is not None:
-            yield dyads
-        case Derived(inputs=parts) | Stacked(parts=parts):
-            for part in parts:
-                yield from _marked(part)
-        case Seen(view=view, inner=inner):
-            yield from _marked(view.rule)
-            if view.rule.width == 1:
-                yield from _marked(inner)

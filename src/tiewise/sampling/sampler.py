@@ -75,6 +75,7 @@ class Sampler(Specialised):
     """
 
     reach: Floats | None = None
+    least_size = LEAST_USABLE
 
     def __init__(
         self,
@@ -132,7 +133,7 @@ class Sampler(Specialised):
     @property
     def affordable(self) -> float:
         """The effective size that the effort allows."""
-        return max(LEAST_USABLE, math.sqrt(self.effort / self.correlation_time))
+        return max(self.least_size, math.sqrt(self.effort / self.correlation_time))
 
     def _settle(self) -> None:
         """Run until no statistic moves further than a random walk would. A large network may start hundreds of

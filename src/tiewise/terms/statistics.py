@@ -265,6 +265,26 @@ def valued_changes(block: Statistics) -> Iterator[ValuedChange]:
             yield from valued_changes(inner)
 
 
+def marked_dyads(blocks: Sequence[Statistics], directed: bool) -> Ints:
+    """The pairs of nodes that any of the blocks' sparse covariates marks, each once."""
+    dyads = np.vstack([np.empty((0, 2), np.int32), *(dyads for block in blocks for dyads in _marked(block))])
+    dyads = np.unique(dyads if directed else np.sort(dyads, axis=1), axis=0)
+    return dyads[dyads[:, 0] != dyads[:, 1]]
+
+
+def _marked(block: Statistics) -> Iterator[Ints]:
+    match block.source:
+        case Change(marked=dyads) if dyads is not None:
+            yield dyads
+        case Derived(inputs=parts) | Stacked(parts=parts):
+            for part in parts:
+                yield from _marked(part)
+        case Seen(view=view, inner=inner):
+            yield from _marked(view.rule)
+            if view.rule.width == 1:
+                yield from _marked(inner)
+
+
 def joined(blocks: Sequence[Statistics], attribute: str) -> Floats:
     """One of the blocks' per-statistic attributes, as a single vector."""
     parts = [np.broadcast_to(getattr(block, attribute), block.width) for block in blocks]
