@@ -68,6 +68,10 @@ def estimate(
     except TooSlow as slow:
         raise verdicts.too_slow(problem.model, problem.model, theta, slow) from None
     except DegeneracyError as error:
+        if is_curved:
+            # That may be the fault of the shapes that were held. The ordinary search frees them from the safe side.
+            likelihood.tether(None)
+            return mcmle.estimate(problem, start, likelihood, replace(controls, escapes=0), runner)
         cause = (
             "Equilibrium Expectation found coefficients (error.coef) that hold the statistics at the data while they "
             "are steered, but once they were frozen, the chains did not stay there"

@@ -96,7 +96,7 @@ class NetworkLikelihood:
         """Of the first free chain."""
         return self._samplers[0].chains[0].ties()
 
-    def tether(self, reach: Floats) -> None:
+    def tether(self, reach: Floats | None) -> None:
         """From now on, a free chain has run away if a statistic strays this far from where the chains are."""
         self._samplers[0].reach = reach
 

@@ -91,11 +91,8 @@ def lolog(
     rng, exact = np.random.default_rng(start_seed), model.independent and auxiliary is None
     if exact:
         problem = screen(model, offsets, rng, True)
-        found, infinite, method = (
-            pseudolikelihood.maximise(problem)[0],
-            problem.infinite,
-            problem.direct_method,
-        )
+        found, infinite = pseudolikelihood.maximise(problem)[0], problem.infinite
+        method = problem.direct_method
     else:
         _check_estimable(growth)
         baseline, infinite = variational.baseline(model, offsets, rng)
