@@ -30,7 +30,8 @@ def known_point(problem: Problem, theta: Floats) -> tuple[Floats, float] | None:
     space, blocks = model.space, tuple(filter(is_pairwise, linear.blocks))
     if space.reference or not space.independent or space.observation or space.net.loops:
         return None
-    if space.net.n_dyads > MOST_DYADS:
+    # A taper's penalty has no column in the design.
+    if space.net.n_dyads > MOST_DYADS or problem.design.rows.shape[1] < len(linear.coef):
         return None
     if all(block.independent for block in blocks) or not np.isfinite(linear.coef).all():
         return None
