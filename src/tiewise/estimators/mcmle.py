@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from tiewise.arrays import Flags, Floats
+from tiewise.errors import DegeneracyError
 from tiewise.estimators import verdicts
 from tiewise.estimators.estimate import Estimate
 from tiewise.estimators.likelihood import Likelihood, Samples
@@ -53,8 +54,16 @@ def estimate(
     if not problem.free.any():
         return Estimate(problem.theta, np.zeros((0, 0)))
     start = start_of(problem, init)
-    problem = replace(problem, baseline=np.where(problem.model.shapes, start, problem.baseline))
-    return _Search(problem, likelihood, controls, runner).run(start)
+    shapes = problem.model.shapes
+    try:
+        begun = replace(problem, baseline=np.where(shapes, start, problem.baseline))
+        return _Search(begun, likelihood, controls, runner).run(start)
+    except DegeneracyError:
+        if controls.escapes or (start[shapes] == problem.theta[shapes]).all():
+            raise
+    # Shapes are held at first, so a given decay at which the model is degenerate is never left.
+    likelihood.restart()
+    return _Search(problem, likelihood, controls, runner).run(problem.theta)
 
 
 def start_of(problem: Problem, init: Floats | None) -> Floats:
