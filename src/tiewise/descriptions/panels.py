@@ -15,7 +15,7 @@ from tiewise.formula.parser import parse
 from tiewise.formula.tree import Call, Name, Node
 from tiewise.model.evaluator import Evaluator
 from tiewise.terms.base import Formula, Term, vocabularies
-from tiewise.terms.statistics import Statistics
+from tiewise.terms.statistics import Statistics, names_of
 
 Function: TypeAlias = Callable[[Network], Any]
 Feature: TypeAlias = str | Term | Formula | Function | Mapping[str, Function]
@@ -61,7 +61,7 @@ class Panel:
 
 def of_statistics(title: str, net: Network, blocks: Sequence[Statistics]) -> Panel:
     totals = Evaluator(net, blocks, fold=True).totals
-    return Panel(title, lambda seen: totals(seen.counted), [name for block in blocks for name in block.names])
+    return Panel(title, lambda seen: totals(seen.counted), names_of(blocks))
 
 
 def of_function(name: str, function: Function, net: Network) -> Panel:

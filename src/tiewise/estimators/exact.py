@@ -16,7 +16,7 @@ from tiewise.estimators.shapes import Shapes
 from tiewise.model.model import Model
 from tiewise.sampling.census import Census
 from tiewise.sampling.runner import Runner
-from tiewise.terms.statistics import Statistics
+from tiewise.terms.statistics import Statistics, names_of
 
 MOST_ITERATIONS = 1000
 # In standard errors.
@@ -69,7 +69,7 @@ class _Likelihood:
         for census, table, pull in zip(self.censuses, tables, pulls, strict=True):
             allowed = pull >= pulls[0].max() - 1e-9 * np.ptp(pulls[0])
             if not allowed.any():
-                names = np.array([name for block in blocks for name in block.names])[infinite]
+                names = np.array(names_of(blocks))[infinite]
                 raise DataError(
                     f"The infinite coefficient of {listing(names)} rules out the observed network. Give a finite value."
                 )

@@ -16,7 +16,7 @@ from tiewise.model.model import Model
 from tiewise.sampling.runner import Runner
 from tiewise.sampling.sample import varies
 from tiewise.sampling.simulation import Simulation
-from tiewise.terms.statistics import joined
+from tiewise.terms.statistics import joined, names_of
 
 # A start for Monte Carlo estimation needs no more dyads than this.
 DYADS_FOR_A_START = 1_000_000
@@ -179,7 +179,7 @@ def explained_regression(
 
 def _check_offsets(model: Model, theta: Floats, design: Design) -> None:
     blocks, coef, _ = model.at(theta)
-    names = [name for block in blocks for name in block.names]
+    names = names_of(blocks)
     for k in np.flatnonzero(np.isinf(coef)):
         log_odds = design.log_odds(np.where(np.arange(len(coef)) == k, coef, 0))
         broken = (

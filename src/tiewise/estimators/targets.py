@@ -14,6 +14,7 @@ from tiewise.model.evaluator import Evaluator
 from tiewise.model.model import Coefficients, Model, by_name
 from tiewise.sampling.annealing import anneal
 from tiewise.sampling.runner import Runner
+from tiewise.terms.statistics import names_of
 
 
 def stand_in(
@@ -31,7 +32,7 @@ def stand_in(
             "Target statistics replace the observed ties, so give a network without unobserved dyads."
         )
     aimed = [block for block in model.blocks if not np.any(block.offsets)]
-    targets = by_name(target_stats, [name for block in aimed for name in block.names], "target_stats")
+    targets = by_name(target_stats, names_of(aimed), "target_stats")
     if not len(targets) or not np.isfinite(targets).all():
         raise DataError("target_stats must hold a finite number for each statistic that is not an offset.")
     others = [block for block in model.blocks if block not in aimed]

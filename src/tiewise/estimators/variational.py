@@ -14,7 +14,7 @@ from tiewise.model.dyads import random_dyads
 from tiewise.model.evaluator import Evaluator
 from tiewise.model.model import Model
 from tiewise.sampling.growth import Grower
-from tiewise.terms.statistics import joined
+from tiewise.terms.statistics import joined, names_of
 
 # The regression has about this many rows, from up to this many orders.
 ROWS, MOST_ORDERS = 60_000, 20
@@ -78,7 +78,7 @@ def starts(
 def _check_identified(equations: Equations, design: Design, rng: np.random.Generator) -> None:
     """Refuse terms, or statistics to match, whose changes are linearly dependent on random networks too."""
     grower = equations.grower
-    names = np.array([name for block in grower.evaluator.blocks for name in block.names])
+    names = np.array(names_of(grower.evaluator.blocks))
     for chosen in (equations.free, equations.matched):
         try:
             whitening(design.rows[:, chosen], tolerance=1e-9)

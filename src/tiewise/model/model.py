@@ -20,7 +20,7 @@ from tiewise.model.space import Space
 from tiewise.terms.arguments import MOST_STATISTICS
 from tiewise.terms.base import Formula
 from tiewise.terms.reading import FormulaLike, as_formula, vocabulary_for
-from tiewise.terms.statistics import Statistics
+from tiewise.terms.statistics import Statistics, names_of
 from tiewise.terms.summed import shares
 
 Coefficients: TypeAlias = float | Sequence[float] | Floats | Mapping[str, float] | pd.Series
@@ -35,7 +35,7 @@ class Linear(NamedTuple):
 
     @property
     def names(self) -> list[str]:
-        return [name for block in self.blocks for name in block.names]
+        return names_of(self.blocks)
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,7 +84,7 @@ class Model:
 
     @property
     def statistic_names(self) -> list[str]:
-        return [name for block in self.blocks for name in block.names]
+        return names_of(self.blocks)
 
     @property
     def independent(self) -> bool:

@@ -23,7 +23,7 @@ from tiewise.sampling.runner import Runner
 from tiewise.sampling.sample import Sample
 from tiewise.terms.attributes import categories
 from tiewise.terms.reading import FormulaLike
-from tiewise.terms.statistics import Statistics
+from tiewise.terms.statistics import Statistics, names_of
 
 
 @saved_as("lolog")
@@ -134,7 +134,7 @@ def observable_model(net: Network, formula: FormulaLike, use: str) -> GrowthMode
 def equations_of(growth: Lolog, theta: Floats) -> tuple[Equations, Floats]:
     """The equations for the finite estimates, and ``theta`` with zeros for the auxiliary statistics."""
     model, blocks = growth.model, growth.blocks
-    names = np.array([name for block in blocks for name in block.names], object)
+    names = np.array(names_of(blocks), object)
     estimated, extra = ~model.offsets & np.isfinite(theta), (0, len(names) - len(theta))
     matched = np.pad(estimated & ~model.ordered, extra, constant_values=True)
     observed = Evaluator(model.net, blocks).totals(model.net.ties)

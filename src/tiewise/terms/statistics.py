@@ -244,7 +244,7 @@ def combined(
 def stacked(blocks: Sequence[Statistics]) -> Statistics:
     """Several blocks' statistics as one block, without their curves and offsets."""
     return combined(
-        [name for block in blocks for name in block.names],
+        names_of(blocks),
         Stacked(tuple(blocks)),
         blocks,
         monotone=all(block.monotone for block in blocks),
@@ -289,6 +289,10 @@ def joined(blocks: Sequence[Statistics], attribute: str) -> Floats:
     """One of the blocks' per-statistic attributes, as a single vector."""
     parts = [np.broadcast_to(getattr(block, attribute), block.width) for block in blocks]
     return np.concatenate([np.zeros(0), *parts])
+
+
+def names_of(blocks: Sequence[Statistics]) -> list[str]:
+    return [name for block in blocks for name in block.names]
 
 
 def keys_of(blocks: Sequence[Statistics]) -> list[Floats | Ints] | None:

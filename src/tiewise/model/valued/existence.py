@@ -11,7 +11,7 @@ from tiewise.errors import listing
 from tiewise.model.evaluator import Evaluator
 from tiewise.model.space import Space
 from tiewise.model.valued.laws import Factors, slopes_of
-from tiewise.terms.statistics import Statistics, joined
+from tiewise.terms.statistics import Statistics, joined, names_of
 
 # A value so large that only the fastest-growing part of a log-weight shows, yet its square keeps its digits.
 FAR = 1e9
@@ -26,7 +26,7 @@ class Existence:
         assert space.reference is not None
         self.space, self.reference = space, space.reference
         self.sides = [side for side, end in zip((-1, 1), self.reference.limits, strict=True) if np.isinf(end)]
-        self.names = np.array([name for block in blocks for name in block.names])
+        self.names = np.array(names_of(blocks))
         self.independent = joined(blocks, "independent") > 0
         if not self.sides:
             return

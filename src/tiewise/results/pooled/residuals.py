@@ -15,6 +15,7 @@ from tiewise.options import check_count
 from tiewise.results.pooled.process import Pooled
 from tiewise.sampling.runner import Runner
 from tiewise.terms.reading import FormulaLike
+from tiewise.terms.statistics import names_of
 
 if TYPE_CHECKING:
     from tiewise.display.plots.canvas import Figure
@@ -76,7 +77,7 @@ def by_network(
     sd = np.sqrt(np.where(variance > 1e-18 * simulated.mean(axis=0) ** 2, variance, np.nan))
     columns = {"observed": observed.mean(axis=0), "fitted": simulated.mean(axis=0), "sd": sd}
     columns["residual"] = (columns["observed"] - columns["fitted"]) / sd
-    names = [name for block in blocks for name in block.names]
+    names = names_of(blocks)
     index = pd.MultiIndex.from_product([pool.labels, names], names=[pool.unit, "statistic"])
     return Residuals(
         pd.DataFrame({name: values.ravel() for name, values in columns.items()}, index).reset_index()

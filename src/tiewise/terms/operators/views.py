@@ -22,7 +22,7 @@ from tiewise.terms.base import DIRECTED
 from tiewise.terms.homophily import of_matches
 from tiewise.terms.levels import choose
 from tiewise.terms.reading import Inner, _Operator, right_side
-from tiewise.terms.statistics import Change, Derived, Statistics, View, combined
+from tiewise.terms.statistics import Change, Derived, Statistics, View, combined, names_of
 
 
 def counted_in(view: View, blocks: Sequence[Statistics], prefix: str) -> list[Statistics]:
@@ -98,7 +98,7 @@ class F(_Operator, keywords=["filter"]):
 
     def _statistic(self, formula: Inner, net: Network) -> Statistics:
         blocks = self.inner(formula, net)
-        names = [name for block in blocks for name in block.names]
+        names = names_of(blocks)
         if len(names) > 1:
             raise FormulaError(
                 f"the filter must be one statistic, not {len(names)}: {listing(names)}. Pick one with levels=."
