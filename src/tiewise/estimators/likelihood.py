@@ -9,7 +9,7 @@ from typing import NamedTuple, Protocol, Self
 import numpy as np
 
 from tiewise.arrays import Floats, Ints
-from tiewise.model.evaluator import Evaluator
+from tiewise.model.evaluator import observed_totals
 from tiewise.model.model import Linear
 from tiewise.model.space import Space
 from tiewise.sampling.runner import Runner
@@ -61,7 +61,7 @@ class NetworkLikelihood:
 
         @lru_cache(1)
         def observed(blocks: tuple[Statistics, ...]) -> Sample:
-            return Sample.exactly(Evaluator(space.net, blocks).totals(space.net.ties))
+            return Sample.exactly(observed_totals(space.net, blocks))
 
         self._observed: Callable[[tuple[Statistics, ...]], Sample] = observed
 

@@ -11,7 +11,7 @@ from tiewise.estimators import verdicts
 from tiewise.estimators.logistic import Collinear, Regression, Separated, regress, whitening
 from tiewise.model.design import Design, Designer
 from tiewise.model.dyads import random_dyads
-from tiewise.model.evaluator import Evaluator
+from tiewise.model.evaluator import observed_totals
 from tiewise.model.model import Model
 from tiewise.sampling.runner import Runner
 from tiewise.sampling.sample import varies
@@ -139,7 +139,7 @@ def _start_from_uniform(problem: Problem, rng: np.random.Generator) -> Problem:
     coef = np.where(np.isinf(linear.coef), linear.coef, 0)
     with Runner(1) as runner:
         draws = Simulation(model.space, linear.blocks, coef, seed, runner).statistics(100 + 5 * chosen.sum())
-    observed = Evaluator(model.net, linear.blocks).totals(model.net.ties)
+    observed = observed_totals(model.net, linear.blocks)
     draws = np.vstack([draws, observed])
     rows = np.where(varies(draws), draws - draws.mean(axis=0), 0) @ linear.jacobian[:, chosen]
     try:
@@ -198,7 +198,7 @@ def _find_infinite(model: Model, theta: Floats, design: Design) -> dict[str, str
         # The network given is only one of those that the data allow.
         return {}
     blocks = model.at(theta).blocks
-    observed = Evaluator(model.net, blocks).totals(model.net.ties)
+    observed = observed_totals(model.net, blocks)
     at_bound = np.isclose(observed, [joined(blocks, "lower"), joined(blocks, "upper")], rtol=1e-12, atol=1e-9)
     # An unobserved tie might lift a statistic off its bound, and then the likelihood decides.
     at_bound &= model.space.given is None or (joined(blocks, "monotone") > 0) & [[True], [False]]

@@ -10,7 +10,7 @@ from tiewise.estimators import mcmle
 from tiewise.estimators.estimate import Estimate
 from tiewise.estimators.likelihood import NetworkLikelihood
 from tiewise.estimators.screening import Problem, explained_regression, local_design
-from tiewise.model.evaluator import Evaluator
+from tiewise.model.evaluator import observed_totals
 from tiewise.model.model import Coefficients, Model, by_name
 from tiewise.sampling.annealing import anneal
 from tiewise.sampling.runner import Runner
@@ -37,7 +37,7 @@ def stand_in(
         raise DataError("target_stats must hold a finite number for each statistic that is not an offset.")
     others = [block for block in model.blocks if block not in aimed]
     net = model.net.with_ties(anneal(model.space, aimed, targets, others, offset_coef, seed, runner))
-    statistics = Evaluator(net, model.blocks).totals(net.ties)
+    statistics = observed_totals(net, model.blocks)
     statistics[~model.offsets] = targets
     return replace(model, space=replace(model.space, net=net)), statistics
 
@@ -52,7 +52,7 @@ def estimate(
 ) -> Estimate:
     """Solve for the coefficients whose expected statistics are the targets."""
     model, theta, free = problem.model, problem.theta.copy(), problem.free
-    gaps = statistics - Evaluator(model.net, model.blocks).totals(model.net.ties)
+    gaps = statistics - observed_totals(model.net, model.blocks)
     if (doubtful := np.isinf(theta) & (np.abs(gaps) > 1e-9)).any():
         raise NoEstimateError(
             f"The target of {listing(problem.names(doubtful))} is beyond, or within one tie of, the most extreme "

@@ -11,7 +11,7 @@ from tiewise.estimators.logistic import Collinear, Separated, regress, whitening
 from tiewise.estimators.screening import screen
 from tiewise.model.design import Design
 from tiewise.model.dyads import random_dyads
-from tiewise.model.evaluator import Evaluator
+from tiewise.model.evaluator import observed_totals
 from tiewise.model.model import Model
 from tiewise.sampling.growth import Grower
 from tiewise.terms.statistics import joined, names_of
@@ -30,7 +30,7 @@ def baseline(model: Model, offset_coef: Floats, rng: np.random.Generator) -> tup
         alone = replace(model, blocks=tuple(block for block in model.blocks if block.independent))
         problem = screen(alone, theta[independent & model.offsets], rng, exact=False)
         theta[independent], infinite = problem.baseline, problem.infinite
-    observed = Evaluator(model.net, model.blocks).totals(model.net.ties)
+    observed = observed_totals(model.net, model.blocks)
     lowest, highest = (
         np.isclose(observed, joined(model.blocks, bound), rtol=1e-12, atol=1e-9)
         for bound in ("lower", "upper")

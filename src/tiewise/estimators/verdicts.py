@@ -10,7 +10,7 @@ from tiewise.arrays import Floats
 from tiewise.errors import ConvergenceError, DegeneracyError, NoEstimateError, listing
 from tiewise.estimators.alternatives import alternatives
 from tiewise.model.design import Design
-from tiewise.model.evaluator import Evaluator
+from tiewise.model.evaluator import observed_totals
 from tiewise.model.model import Model
 from tiewise.model.taper import PENALTY
 from tiewise.sampling.chain import TooSlow
@@ -105,7 +105,7 @@ def failure(
 
 def left_the_data(model: Model, theta: Floats, simulated: Floats, cause: str) -> ConvergenceError:
     """``simulated`` may end with a penalty's statistics."""
-    observed = Evaluator(model.net, model.at(theta).blocks).totals(model.net.ties)
+    observed = observed_totals(model.net, model.at(theta).blocks)
     return failure(model, theta, observed, simulated[: len(observed)], cause, degenerate=True)
 
 
@@ -126,7 +126,7 @@ def despite_taper(model: Model, error: ConvergenceError) -> ConvergenceError:
 
 def too_slow(model: Model, penalised: Model, theta: Floats, slow: TooSlow) -> ConvergenceError:
     linear, sample = penalised.at(theta), slow.sample
-    observed = Evaluator(model.net, linear.blocks).totals(model.net.ties)
+    observed = observed_totals(model.net, linear.blocks)
     own = np.array(linear.names) != PENALTY
     slowest = linear.names[int(np.argmax(own * correlation_times(sample.draws)))]
     table = pd.DataFrame({"observed": observed, "simulated": sample.mean}, index=linear.names)[own]

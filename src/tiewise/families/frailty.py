@@ -15,7 +15,7 @@ from tiewise.estimators import frailty
 from tiewise.estimators.screening import screen
 from tiewise.families.resuming import resumable
 from tiewise.io import as_network
-from tiewise.model.evaluator import Evaluator
+from tiewise.model.evaluator import observed_totals
 from tiewise.model.model import Coefficients, Model, by_name
 from tiewise.options import check_count
 from tiewise.results.frailty import SIDES, STARTING_VARIANCE, Frailty, FrailtyFit
@@ -78,7 +78,7 @@ def frailty_ergm(
     if init is not None:
         start = pd.Series(by_name(init, model.names, "init", partial=True), model.names).fillna(start)
         start.iloc[-count:] = start.iloc[-count:].clip(lower=frailty.LEAST_VARIANCE)
-    observed = Evaluator(net, model.blocks).totals(net.ties)
+    observed = observed_totals(net, model.blocks)
     with Runner(n_jobs, progress) as runner:
 
         def draws(theta: Floats) -> FrailtyDraws:

@@ -13,7 +13,7 @@ from tiewise.estimators.screening import screen
 from tiewise.families.options import checked_effort, given_offsets, given_start
 from tiewise.families.resuming import resumable
 from tiewise.io import as_network
-from tiewise.model.evaluator import Evaluator
+from tiewise.model.evaluator import observed_totals
 from tiewise.model.growth import GrowthModel
 from tiewise.model.model import Coefficients, by_name
 from tiewise.results import process
@@ -184,4 +184,4 @@ def lolog_stats(net: Any, formula: FormulaLike) -> pd.Series:
     {'star.2': 47.0, 'sharedNbrs': nan}
     """
     model = GrowthModel.bind(as_network(net), formula)
-    return model.listed(Evaluator(model.net, model.blocks).totals(model.net.ties)[None]).iloc[0].rename(None)
+    return model.listed(observed_totals(model.net, model.blocks)[None]).iloc[0].rename(None)

@@ -10,7 +10,7 @@ from tiewise.families.ergm import Ergm
 from tiewise.families.options import given_offsets
 from tiewise.families.pools import as_data
 from tiewise.io import as_network
-from tiewise.model.evaluator import Evaluator
+from tiewise.model.evaluator import observed_totals
 from tiewise.model.model import Coefficients, Model, by_name
 from tiewise.model.references import Reference, as_reference
 from tiewise.results import process
@@ -44,7 +44,7 @@ def san(
         model, wanted = targets.stand_in(
             model, target_stats, given_offsets(model, offset_coef), seed_sequence(seed), runner
         )
-    reached = Evaluator(model.net, model.blocks).totals(model.net.ties)
+    reached = observed_totals(model.net, model.blocks)
     rows = zip(model.names, reached, wanted, strict=True)
     if misses := [f"{name} is {a:g} for {b:g}" for name, a, b in rows if abs(a - b) > 0.5 + 0.005 * abs(b)]:
         warn(f"No network was found with these statistics. In the nearest, {listing(misses)}.")

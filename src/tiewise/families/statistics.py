@@ -9,7 +9,7 @@ import pandas as pd
 from tiewise.data.limits import check_matrix_size
 from tiewise.families.pools import as_data
 from tiewise.model.dyads import all_dyads, dyad_positions
-from tiewise.model.evaluator import Evaluator
+from tiewise.model.evaluator import Evaluator, observed_totals
 from tiewise.model.model import Model
 from tiewise.terms.reading import FormulaLike
 
@@ -24,7 +24,7 @@ def summary_stats(net: Any, formula: FormulaLike, response: str | None = None) -
     {'edges': 203.0, 'nodematch.Grade': 163.0, 'triangle': 62.0}
     """
     model = Model.bind(as_data(net, formula, response), formula)
-    totals = Evaluator(model.net, model.blocks).totals(model.net.ties)
+    totals = observed_totals(model.net, model.blocks)
     return model.listed(totals[None]).iloc[0].rename(None)
 
 

@@ -17,7 +17,7 @@ from tiewise.estimators.steering import can_steer
 from tiewise.families.options import checked_effort, given_offsets, given_start
 from tiewise.families.resuming import resumable
 from tiewise.io import as_network
-from tiewise.model.evaluator import Evaluator
+from tiewise.model.evaluator import observed_totals
 from tiewise.model.model import Coefficients, Model, by_name
 from tiewise.model.taper import Taper, measures
 from tiewise.results.fit import Fit
@@ -175,7 +175,7 @@ def _chosen(model: Model, terms: FormulaLike | Sequence[str]) -> Flags:
 
 
 def _taper(model: Model, chosen: Flags, r: float, tau: Coefficients | None) -> Taper:
-    centre = Evaluator(model.net, measures(model)).totals(model.net.ties)
+    centre = observed_totals(model.net, measures(model))
     strengths = chosen / (r**2 * np.abs(centre).clip(min=1))
     if tau is not None:
         names = [*np.array(model.names, object)[chosen]]

@@ -147,6 +147,11 @@ class Evaluator(Specialised):
         return out[:, self.columns]
 
 
+def observed_totals(net: Network, blocks: Sequence[Statistics]) -> Floats:
+    """The statistics of the network itself, in which unobserved dyads count as absent."""
+    return Evaluator(net, blocks).totals(net.ties)
+
+
 def _toggled(program: Program, state: State, dyads: Ints, valued: bool = False) -> State:
     routine, dtype = (set_values, np.float64) if valued else (toggle_dyads, np.int32)
     dyads, done = buffer(dyads, dtype), 0

@@ -11,7 +11,7 @@ from tiewise.arrays import Flags, Floats, Ints
 from tiewise.data.storage import saved_as
 from tiewise.errors import DataError, listing
 from tiewise.model.constraints import constrained
-from tiewise.model.evaluator import Evaluator
+from tiewise.model.evaluator import Evaluator, observed_totals
 from tiewise.model.model import Model
 from tiewise.model.pairs import Pairs
 from tiewise.terms.base import Formula
@@ -109,7 +109,7 @@ class JointModel(Model):
 
     @cached_property
     def observed(self) -> Floats:
-        return Evaluator(self.net, self.blocks).totals(self.net.ties)
+        return observed_totals(self.net, self.blocks)
 
     @property
     def has_far_pairs(self) -> bool:

@@ -9,15 +9,11 @@ from tiewise.arrays import Floats
 from tiewise.data.network import Network
 from tiewise.data.storage import register
 from tiewise.errors import DataError, FormulaError, listing
-from tiewise.model.evaluator import Evaluator
+from tiewise.model.evaluator import observed_totals
 from tiewise.model.model import Model
 from tiewise.model.references import Reference
 from tiewise.terms.reading import FormulaLike
 from tiewise.terms.saving import as_given, own_terms, require
-
-
-def _observed(model: Model) -> Floats:
-    return Evaluator(model.net, model.blocks).totals(model.net.ties)
 
 
 def _parts(model: Model) -> dict[str, Any]:
@@ -26,7 +22,7 @@ def _parts(model: Model) -> dict[str, Any]:
         "formula": as_given(model.formula),
         "own_terms": own_terms(model.formula + model.space.constraints),
         "names": model.names,
-        "observed": _observed(model),
+        "observed": observed_totals(model.net, model.blocks),
         "space": model.space.label,
         "constraints": as_given(model.space.constraints),
         "observation": model.space.observation and as_given(model.space.observation.constraints),
@@ -62,7 +58,7 @@ def _rebuild(
 
 
 def _changes(model: Model, names: list[str], observed: Floats, space: str) -> str:
-    now = _observed(model)
+    now = observed_totals(model.net, model.blocks)
     if model.names != names or now.shape != observed.shape:
         return f"the coefficients were {listing(names)} and are now {listing(model.names)}"
     if model.space.label != space:

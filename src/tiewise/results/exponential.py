@@ -9,7 +9,7 @@ import numpy as np
 from tiewise.arrays import Floats
 from tiewise.data.pool import Pool
 from tiewise.estimators.likelihood import Likelihood, NetworkLikelihood
-from tiewise.model.evaluator import Evaluator
+from tiewise.model.evaluator import observed_totals
 from tiewise.results import traces
 from tiewise.results.process import Ability, Draws, Process, R
 from tiewise.sampling.chain import ChainTrouble
@@ -69,6 +69,6 @@ class Exponential(Process):
         try:
             trace = traces.of_likelihood(linear, self.likelihood(seed, runner), size)
         except ChainTrouble as trouble:
-            observed = Evaluator(model.net, linear.blocks).totals(model.net.ties)
+            observed = observed_totals(model.net, linear.blocks)
             trace = traces.of_trouble(linear, self.sampler(seed, runner), observed, trouble)
         return trace.estimated(model, theta)

@@ -14,7 +14,7 @@ from tiewise.descriptions import panels
 from tiewise.descriptions.panels import Panel
 from tiewise.errors import DataError, FormulaError, listing
 from tiewise.estimators.equations import Equations
-from tiewise.model.evaluator import Evaluator
+from tiewise.model.evaluator import observed_totals
 from tiewise.model.growth import GrowthModel, is_ordered
 from tiewise.results import traces
 from tiewise.results.process import Ability, Draws, Process
@@ -137,7 +137,7 @@ def equations_of(growth: Lolog, theta: Floats) -> tuple[Equations, Floats]:
     names = np.array(names_of(blocks), object)
     estimated, extra = ~model.offsets & np.isfinite(theta), (0, len(names) - len(theta))
     matched = np.pad(estimated & ~model.ordered, extra, constant_values=True)
-    observed = Evaluator(model.net, blocks).totals(model.net.ties)
+    observed = observed_totals(model.net, blocks)
     counts = np.concatenate([np.broadcast_to(b.monotone and np.all(b.empty == 0), b.width) for b in blocks])
     equations = Equations(
         grower=growth.grower(blocks),

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from tiewise.arrays import Floats, Ints
-from tiewise.model.evaluator import Evaluator
+from tiewise.model.evaluator import observed_totals
 from tiewise.model.pooled import PooledSpace, columns_of
 from tiewise.sampling.chain import ChainTrouble, attempt
 from tiewise.sampling.pieces import Piece, is_open, pieces_of
@@ -86,11 +86,9 @@ class PooledSampler(Sampler, serves=PooledSpace):
         """The pool's statistics are the observed ones, plus how far each piece has moved from where it began."""
         bound, pool = [piece.bound(blocks) for piece in self._pieces], self.space.net
         self._blocks, self._own, self._columns = blocks, [own for own, _ in bound], [at for _, at in bound]
-        self._observed = Evaluator(pool, blocks).totals(pool.ties)
+        self._observed = observed_totals(pool, blocks)
         nets = (piece.space.net for piece in self._pieces)
-        self._origins = [
-            Evaluator(net, own).totals(net.ties) for net, own in zip(nets, self._own, strict=True)
-        ]
+        self._origins = [observed_totals(net, own) for net, own in zip(nets, self._own, strict=True)]
 
     def _summed(self, values: Mapping[int, Floats], shape: tuple[int, ...]) -> Floats:
         totals = np.tile(self._observed, (*shape, 1))

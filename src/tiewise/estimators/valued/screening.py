@@ -14,7 +14,7 @@ from tiewise.estimators.logistic import Collinear, Separated, regress, whitening
 from tiewise.estimators.screening import Problem
 from tiewise.model.design import Design
 from tiewise.model.dyads import all_dyads, random_dyads
-from tiewise.model.evaluator import Evaluator
+from tiewise.model.evaluator import Evaluator, observed_totals
 from tiewise.model.model import Model
 from tiewise.model.space import Space
 from tiewise.terms.statistics import joined
@@ -46,7 +46,7 @@ def _at_bounds(model: Model, theta: Floats) -> dict[str, str]:
     for block, place in model.parts():
         if block.independent or block.curve or space.reference.limits[0] != 0 or not space.reference.discrete:
             continue
-        observed = Evaluator(model.net, [block]).totals(model.net.ties)
+        observed = observed_totals(model.net, [block])
         low, high = np.isclose(
             observed, [joined([block], "lower"), joined([block], "upper")], rtol=1e-12, atol=1e-9
         )
