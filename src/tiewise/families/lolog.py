@@ -13,7 +13,6 @@ from tiewise.estimators.screening import screen
 from tiewise.families.options import checked_effort, given_offsets, given_start
 from tiewise.families.resuming import resumable
 from tiewise.io import as_network
-from tiewise.model.evaluator import observed_totals
 from tiewise.model.growth import GrowthModel
 from tiewise.model.model import Coefficients, by_name
 from tiewise.results import process
@@ -183,5 +182,4 @@ def lolog_stats(net: Any, formula: FormulaLike) -> pd.Series:
     >>> lolog_stats(flomarriage, "star(2) + sharedNbrs").to_dict()
     {'star.2': 47.0, 'sharedNbrs': nan}
     """
-    model = GrowthModel.bind(as_network(net), formula)
-    return model.listed(observed_totals(model.net, model.blocks)[None]).iloc[0].rename(None)
+    return GrowthModel.bind(as_network(net), formula).summary_stats()

@@ -9,7 +9,7 @@ import pandas as pd
 from tiewise.data.limits import check_matrix_size
 from tiewise.families.pools import as_data
 from tiewise.model.dyads import all_dyads, dyad_positions
-from tiewise.model.evaluator import Evaluator, observed_totals
+from tiewise.model.evaluator import Evaluator
 from tiewise.model.model import Model
 from tiewise.terms.reading import FormulaLike
 
@@ -23,9 +23,7 @@ def summary_stats(net: Any, formula: FormulaLike, response: str | None = None) -
     >>> summary_stats(mesa, "edges + nodematch('Grade') + triangle").to_dict()
     {'edges': 203.0, 'nodematch.Grade': 163.0, 'triangle': 62.0}
     """
-    model = Model.bind(as_data(net, formula, response), formula)
-    totals = observed_totals(model.net, model.blocks)
-    return model.listed(totals[None]).iloc[0].rename(None)
+    return Model.bind(as_data(net, formula, response), formula).summary_stats()
 
 
 def change_stats(net: Any, formula: FormulaLike, dyads: Iterable[Any] | None = None) -> pd.DataFrame:

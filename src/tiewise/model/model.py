@@ -13,7 +13,7 @@ from tiewise.data.network import Network
 from tiewise.data.pool import Pool
 from tiewise.errors import DataError, FormulaError, listing, suggestion
 from tiewise.model.constraints import constrained
-from tiewise.model.evaluator import Evaluator
+from tiewise.model.evaluator import Evaluator, observed_totals
 from tiewise.model.layout import Layout
 from tiewise.model.references import Reference, check_values
 from tiewise.model.space import Space
@@ -125,6 +125,10 @@ class Model:
             np.abs(values - whole) < 1e-12 * np.abs(values).max(axis=0, initial=0), whole, values
         )
         return pd.DataFrame(values, columns=self.statistic_names).loc[:, shown]
+
+    def summary_stats(self) -> pd.Series:
+        """The statistics of the model's own network, by name."""
+        return self.listed(observed_totals(self.net, self.blocks)[None]).iloc[0].rename(None)
 
     def parts(self) -> Iterator[tuple[Statistics, slice]]:
         """Each block, and where its parameters stand."""

@@ -26,8 +26,7 @@ def joint_stats(net: Any, formula: FormulaLike, *data: Any, **named: Any) -> pd.
     >>> joint_stats(school, "attribute_y + edges(mode='local')", x=None, y="girl", neighborhood="Grade").to_dict()
     {'attribute_y': 99.0, "edges(mode='local')": 163.0}
     """
-    model = JointModel.of(Population.read(as_network(net), *data, **named), formula)
-    return model.listed(model.observed[None]).iloc[0].rename(None)
+    return JointModel.of(Population.read(as_network(net), *data, **named), formula).summary_stats()
 
 
 def simulate_iglm(
