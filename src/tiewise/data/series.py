@@ -156,7 +156,7 @@ def filled(waves: Sequence[Network], rule: UnknownPast) -> Network:
         return last
     before = filled(waves[:-1], rule)
     ties: Ints = carried(before, before.ties, last)
-    return last.with_ties(np.vstack([last.ties, ties[np.isin(last.keys(ties), last.keys(last.unobserved))]]))
+    return last.with_ties(np.vstack([last.ties, ties[last.is_among(ties, last.unobserved)]]))
 
 
 def with_modelled(wave: Network, part: Network) -> Network:

@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from tiewise.arrays import Floats, Ints
+from tiewise.arrays import Flags, Floats, Ints
 from tiewise.data.assembly import count_dyads
 from tiewise.data.ids import as_index, locate
 from tiewise.data.messages import shown_all
@@ -108,6 +108,14 @@ class Structure:
         tails, heads = ends if self.directed else (np.minimum(*ends), np.maximum(*ends))
         return tails.astype(np.int64) * self.n_nodes + heads.astype(np.int64, copy=False)
 
+    def is_among(self, dyads: Ints, others: Ints) -> Flags:
+        """Which of the dyads are in a list of others, such as ``ties``."""
+        return np.isin(self.keys(dyads), self.keys(others))
+
+    def oriented(self, dyads: Ints) -> Ints:
+        """Pairs of positions, with the smaller one first if the network is undirected."""
+        return dyads if self.directed else np.column_stack([np.minimum(*dyads.T), np.maximum(*dyads.T)])
+
     def with_ties(self, ties: Ints) -> Self:
         """The same nodes and covariates, fully observed, with other ties (distinct pairs of positions).
 
@@ -153,5 +161,5 @@ class Structure:
 
     def with_unobserved(self, dyads: Ints) -> Self:
         """The same network, with these dyads (distinct pairs of positions) as the unobserved ones."""
-        kept = self.ties[~np.isin(self.keys(self.ties), self.keys(dyads))]
+        kept = self.ties[~self.is_among(self.ties, dyads)]
         return replace(self.with_ties(kept), unobserved=self.with_ties(dyads).ties)

@@ -137,7 +137,7 @@ def with_errors(
 
     def look(ties: Ints) -> tuple[Floats, Floats]:
         # The data's statistics leave out the unobserved dyads, so those compared with them must too.
-        seen = ties[~np.isin(net.keys(ties), net.keys(net.unobserved))]
+        seen = ties[~net.is_among(ties, net.unobserved)]
         return counter.totals(seen), (_score if errors == "godambe" else _refit)(*local(ties))
 
     simulation = Simulation(

@@ -80,7 +80,7 @@ def apply_changes(net: Any, formula: FormulaLike, changes: Iterable[Any], output
         toggles[k] = wanted[k] != (key in tied)
         tied ^= {key} if toggles[k] else set()
     if output == "network":
-        unseen = network.unobserved[~np.isin(network.keys(network.unobserved), network.keys(dyads))]
+        unseen = network.unobserved[~network.is_among(network.unobserved, dyads)]
         ties = np.column_stack(np.divmod(np.fromiter(tied, np.int64), network.n_nodes))
         return replace(network.with_ties(ties), unobserved=unseen)
     evaluator = Evaluator(network, model.blocks)
@@ -115,4 +115,4 @@ def _read(net: Network, rows: list[Any]) -> tuple[Ints, list[Any]]:
                 f"A change is (source, target), or (source, target, value) with 1 or 0, not {row!r}."
             )
     dyads = dyad_positions(net, [row[:2] for row in rows])
-    return dyads if net.directed else np.sort(dyads), [row[2] if len(row) > 2 else None for row in rows]
+    return net.oriented(dyads), [row[2] if len(row) > 2 else None for row in rows]

@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from tiewise.data.limits import check_matrix_size
@@ -41,5 +40,5 @@ def change_stats(net: Any, formula: FormulaLike, dyads: Iterable[Any] | None = N
             (network.n_dyads, len(evaluator.slots)), "The result", "List the dyads that you need."
         )
     pairs = all_dyads(network) if dyads is None else dyad_positions(network, dyads)
-    changes = evaluator.changes(evaluator.state(network.ties), pairs if network.directed else np.sort(pairs))
+    changes = evaluator.changes(evaluator.state(network.ties), network.oriented(pairs))
     return model.listed(changes).set_axis(pd.MultiIndex.from_frame(network.named(pairs)))

@@ -152,7 +152,7 @@ class Designer(Specialised):
 
     def _observed(self, ties: Ints) -> list[Piece]:
         net = self.space.net
-        return [(ties[~np.isin(net.keys(ties), net.keys(net.unobserved))], 0.0, 1.0)]
+        return [(ties[~net.is_among(ties, net.unobserved)], 0.0, 1.0)]
 
     def _everything(self) -> Iterator[Piece]:
         if self.space.candidates is not None:

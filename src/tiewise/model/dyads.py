@@ -154,7 +154,7 @@ def random_dyads(net: Network, count: int, rng: np.random.Generator) -> Ints:
     tails = rng.integers(split or n, size=count)
     heads = rng.integers(split, n, size=count) if split else (tails + rng.integers(1, n, size=count)) % n
     dyads = np.column_stack([tails, heads]).astype(np.int32)
-    return dyads if net.directed else np.sort(dyads, axis=1)
+    return net.oriented(dyads)
 
 
 def dyad_positions(net: Network, dyads: Iterable[Any]) -> Ints:

@@ -52,7 +52,7 @@ class Survey:
         ties = ties[~is_loop]
         self._reversed = ties[:0]
         if net.directed:
-            self._reversed = ties[~np.isin(net.keys(ties[:, ::-1]), net.keys(ties)), ::-1]
+            self._reversed = ties[~net.is_among(ties[:, ::-1], ties), ::-1]
         self._near = _TwoPaths(net, ties, self._reversed) if dependent and net.bipartite is None else None
         self._lists_near = self._near is not None and self._near.count <= count * (2 - net.directed)
         sent, received = (np.bincount(ends, minlength=net.n_nodes) for ends in ties.T)

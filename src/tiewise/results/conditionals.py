@@ -10,7 +10,6 @@ import numpy as np
 from scipy.special import expit
 
 from tiewise.arrays import Flags, Floats, Ints
-from tiewise.data.network import Network
 from tiewise.data.pool import Pool
 from tiewise.engine.graph import has_tie, is_directed
 from tiewise.engine.jit import F64s, I32Table, Routine, buffer, int64
@@ -111,7 +110,7 @@ class Conditionals:
 
     def of_dyads(self, dyads: Ints, ties: Ints | None = None) -> Iterator[tuple[slice, Rows]]:
         """Given the rest of the observed network, or of one with other ``ties``."""
-        ties, dyads = self._given(ties), oriented(self.net, dyads)
+        ties, dyads = self._given(ties), self.net.oriented(dyads)
         state, bounded = self.evaluator.state(ties), self._bounds and self._bounds.state(ties)
         keys = self.net.keys(ties) if self._penalty else ties[:0]
         for start in range(0, len(dyads), self._length):
@@ -151,8 +150,3 @@ class Conditionals:
         with suppress(TooManyRows):
             return iter([(self._designer.full(self._given(None)), 0)])
         return ((design, 0) for design in self._designer.pieces(self._given(None)))
-
-
-def oriented(net: Network, dyads: Ints) -> Ints:
-    """An undirected dyad with its smaller position first."""
-    return dyads if net.directed else np.column_stack([np.minimum(*dyads.T), np.maximum(*dyads.T)])

@@ -126,7 +126,7 @@ class FrailtyFit(Fit):
             [evaluator.changes(state, part) @ theta[: -len(kinds)] for part in np.array_split(dyads, 64)]
         )
         tied, spreads = (
-            np.isin(net.keys(dyads), net.keys(net.ties)),
+            net.is_among(dyads, net.ties),
             np.zeros((1 + net.directed, net.n_nodes)),
         )
         rows = [int(kind == "receiver") for kind in kinds]

@@ -103,7 +103,7 @@ def hope(
     first = _checked(models)
     net, (fold_seed, *seeds) = first.network, seed_sequence(seed).spawn(folds + 1)
     dyads, fold = _folds(first, folds, by, np.random.default_rng(fold_seed))
-    tied = np.isin(net.keys(dyads), net.keys(net.ties))
+    tied = net.is_among(dyads, net.ties)
     found = {name: np.empty(len(dyads)) for name in models}
     tasks = [
         _Fold(name, fit, k, dyads[fold == k], seeds[k]) for name, fit in models.items() for k in range(folds)
@@ -136,9 +136,7 @@ def _checked(models: dict[str, Record]) -> Record:
 
 def _folds(fit: Record, folds: int, by: Scheme, rng: np.random.Generator) -> tuple[Ints, Ints]:
     net, dyads = fit.network, all_dyads(fit.network)
-    dyads = dyads[
-        fit.process.model.space.is_free(dyads) & ~np.isin(net.keys(dyads), net.keys(net.unobserved))
-    ]
+    dyads = dyads[fit.process.model.space.is_free(dyads) & ~net.is_among(dyads, net.unobserved)]
     units = np.arange(len(dyads))
     if by == "nodes":
         ends = rng.integers(1 if net.directed or net.bipartite else 2, size=len(dyads))

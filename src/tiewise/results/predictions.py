@@ -18,7 +18,7 @@ from tiewise.errors import DataError, NotApplicableError, listing
 from tiewise.model.dyads import all_dyads, dyad_positions, random_dyads
 from tiewise.model.model import by_name
 from tiewise.options import check_between, check_count
-from tiewise.results.conditionals import Conditionals, Rows, oriented
+from tiewise.results.conditionals import Conditionals, Rows
 from tiewise.results.process import Draws
 from tiewise.results.record import Record
 from tiewise.sampling.runner import Seed, seed_sequence
@@ -86,10 +86,8 @@ def conditional(fit: Record, dyads: Ints, level: float | None) -> pd.DataFrame:
         for place, rows in conditionals.of_dyads(dyads):
             values[:, place] = _probabilities(fit, rows, level).T
     if conditionals.space.frozen or isinstance(net, Pool):
-        fixed = ~conditionals.space.is_free(oriented(net, dyads))
-        values[:, fixed] = np.outer(
-            [n != "se" for n in names], np.isin(net.keys(dyads[fixed]), net.keys(net.ties))
-        )
+        fixed = ~conditionals.space.is_free(net.oriented(dyads))
+        values[:, fixed] = np.outer([n != "se" for n in names], net.is_among(dyads[fixed], net.ties))
     return pd.DataFrame({**net.named(dyads), **dict(zip(names, values, strict=True))}, copy=False)
 
 
@@ -171,7 +169,7 @@ def jointly(fit: Record, dyads: Ints) -> pd.DataFrame:
         raise NotApplicableError(
             "Under bounds on degrees, use predict() for one dyad at a time, or simulate()."
         )
-    net, conditionals, pairs = fit.network, Conditionals(fit), oriented(fit.network, dyads)
+    net, conditionals, pairs = fit.network, Conditionals(fit), fit.network.oriented(dyads)
     keys, named = net.keys(pairs), net.named(dyads)
     labels = [f"{a}{'->' if net.directed else '--'}{b}" for a, b, *_ in named.itertuples(index=False)]
     if not 0 < len(np.unique(keys)) == len(keys) <= MOST_JOINT:

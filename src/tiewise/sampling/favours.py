@@ -30,7 +30,7 @@ class Favours:
         self.dyads = dyads[space.is_free(dyads)]
         # These only shape the guesses, so they need not follow the seed.
         ordinary = random_dyads(net, N_ORDINARY, np.random.default_rng(0))
-        ordinary = ordinary[~np.isin(net.keys(ordinary), net.keys(dyads))]
+        ordinary = ordinary[~net.is_among(ordinary, dyads)]
         evaluator = Evaluator(net, blocks)
         empty = evaluator.state(net.ties[:0])
         self._rows, self._ordinary = (evaluator.changes(empty, each) for each in (self.dyads, ordinary))

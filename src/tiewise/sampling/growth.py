@@ -128,7 +128,7 @@ class Grower:
         """The regression of the observed network, grown in one random order, with a sample of its untied dyads."""
         net = self.net
         gaps = all_dyads(net) if net.n_dyads <= n_gaps else random_dyads(net, n_gaps, rng)
-        gaps = gaps[~np.isin(net.keys(gaps), net.keys(net.ties))]
+        gaps = gaps[~net.is_among(gaps, net.ties)]
         dyads = np.concatenate([net.ties, gaps])
         tied = np.arange(len(dyads)) < net.n_edges
         turns = np.argsort(self.order(rng))[dyads]

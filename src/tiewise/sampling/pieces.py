@@ -82,7 +82,7 @@ def _is_one_sided(sides: set[str]) -> bool:
 
 def _halves(k: int, space: Space, net: Part) -> list[Piece]:
     before = net.earlier(1)
-    is_old = np.isin(net.keys(net.ties), net.keys(before))
+    is_old = net.is_among(net.ties, before)
     union = replace(space, net=net.with_ties(np.vstack([before, net.ties[~is_old]])))
     kept = replace(space, net=net.with_ties(net.ties[is_old]))
     return [

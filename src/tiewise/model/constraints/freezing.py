@@ -131,7 +131,7 @@ def _dyads(net: Network, given: Any) -> Ints:
         # A formula reads a list of pairs as one flat vector.
         flat = isinstance(given, np.ndarray) and given.ndim == 1 and len(given) % 2 == 0
         pairs = dyad_positions(net, [] if given is None else given.reshape(-1, 2) if flat else given)
-    return np.unique(pairs if net.directed else np.sort(pairs), axis=0)
+    return np.unique(net.oriented(pairs), axis=0)
 
 
 class fixedas(_Constraint):
@@ -150,7 +150,7 @@ class fixedas(_Constraint):
             _dyads(net, given) for given in (self.fixed_dyads, self.present, self.absent)
         )
         for name, dyads, wanted in (("present", present, True), ("absent", absent, False)):
-            if (wrong := np.isin(net.keys(dyads), net.keys(net.ties)) != wanted).any():
+            if (wrong := net.is_among(dyads, net.ties) != wanted).any():
                 raise DataError(
                     f"{name}= lists dyads that the observed network has otherwise: {_shown(net, dyads[wrong])}. "
                     "Correct the list or the network, or use fixed.dyads= to hold them as observed."

@@ -123,7 +123,7 @@ class OfTies(Predictions):
         if effects is not None:
             offsets += pairs.of(effects.ravel())
         if model.population.fix_z_alocal:
-            observed = np.where(np.isin(net.keys(dyads), net.keys(net.ties)), np.inf, -np.inf)
+            observed = np.where(net.is_among(dyads, net.ties), np.inf, -np.inf)
             offsets = np.where(model.population.overlaps(dyads), offsets, observed)
         return offsets, np.flatnonzero(model.place_among_near(dyads)[1]), pairs
 

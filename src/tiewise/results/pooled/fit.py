@@ -211,11 +211,11 @@ class PanelFit(PooledFit):
         when = forecast.continued(series.times, len(coming)) if times is None else (*series.times, *times)
         model = forecast.rebound(self.process, [*series.waves, *coming], when, len(series.waves))
         pool, dyads = cast(Pool, model.net), all_dyads(model.net)
-        dyads = dyads[model.space.is_free(dyads) & ~np.isin(pool.keys(dyads), pool.keys(pool.unobserved))]
+        dyads = dyads[model.space.is_free(dyads) & ~pool.is_among(dyads, pool.unobserved)]
 
         def among(networks: Sequence[Network]) -> Any:
             ties = [carried(net, net.ties, part) for net, part in zip(networks, pool.parts, strict=True)]
-            return np.isin(pool.keys(dyads), pool.keys(pool.united(ties)))
+            return pool.is_among(dyads, pool.united(ties))
 
         check_count(nsim=nsim)
         with Runner(n_jobs, progress) as runner:

@@ -93,7 +93,7 @@ class ValuedFit(Fit):
                 )
                 errors[piece] = np.sqrt(((gradient @ self.estimate.cov) * gradient).sum(axis=1))
         fixed = ~laws.space.is_free(dyads)
-        tied = fixed & np.isin(net.keys(dyads), net.keys(net.ties))
+        tied = fixed & net.is_among(dyads, net.ties)
         means[fixed] = errors[fixed] = 0
         means[tied, 0], means[tied, 1] = 1, net.valued(dyads[tied])[:, 2]
         p, expected = means.T
