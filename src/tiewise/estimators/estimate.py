@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 import numpy as np
+from scipy.special import stdtr, stdtrit
 
 from tiewise.arrays import Floats
 from tiewise.data.storage import saved_as
@@ -38,3 +39,15 @@ class Estimate:
     replicates: Floats | None = None
     df: float = np.inf
     correlation_time: float = 0.0
+
+    def errors_of(self, gradients: Floats) -> Floats:
+        """The standard errors of functions of the free parameters, by the delta method. Each has a row."""
+        return np.sqrt(((gradients @ self.cov) * gradients).sum(axis=1).clip(min=0))
+
+    def reach(self, level: float) -> float:
+        """How many standard errors an interval extends to each side."""
+        return float(stdtrit(self.df, (1 + level) / 2))
+
+    def p_values(self, z: Floats) -> Floats:
+        """Two-sided, for estimates that are ``z`` standard errors from zero."""
+        return 2 * stdtr(self.df, -np.abs(z))

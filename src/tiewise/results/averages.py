@@ -4,9 +4,10 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit, stdtr, stdtrit
+from scipy.special import expit
 
 from tiewise.arrays import Floats
+from tiewise.estimators.estimate import Estimate
 from tiewise.model.design import N_BATCHES
 from tiewise.results.conditionals import Conditionals, Piece, Rows
 from tiewise.results.record import Record
@@ -65,15 +66,15 @@ def slope_sums(rows: Rows, weights: Floats, theta: Floats, directions: Floats) -
     return np.column_stack([slopes * spread.sum(), gradients])
 
 
-def tested(name: str, values: Floats, errors: Floats, level: float, df: float) -> dict[str, Floats]:
+def tested(name: str, values: Floats, errors: Floats, level: float, estimate: Estimate) -> dict[str, Floats]:
     """The columns of estimates with their Wald tests and intervals."""
     with np.errstate(divide="ignore", invalid="ignore"):
-        z, margin = values / errors, stdtrit(df, (1 + level) / 2) * errors
+        z, margin = values / errors, estimate.reach(level) * errors
     return {
         name: values,
         "se": errors,
         "z": z,
-        "p": 2 * stdtr(df, -np.abs(z)),
+        "p": estimate.p_values(z),
         "lower": values - margin,
         "upper": values + margin,
     }

@@ -95,7 +95,7 @@ def moderation(
         f"probability scale, which the interaction's coefficient does not. The baseline density is {fit.baseline:.3g}."
     )
     frame = pd.DataFrame(
-        tested("ame", found.values, found.errors(fit.estimate.cov), level, fit.estimate.df), index
+        tested("ame", found.values, found.errors(fit.estimate.cov), level, fit.estimate), index
     )
     return Contrast(f"Average marginal effect of {term}, by {by}", note, frame)
 
@@ -139,7 +139,7 @@ def mediation(small: Record, large: Record, term: str, level: float = 0.95) -> C
     both = Averages(np.r_[total.values, direct.values], gradients, noise)
     found = both.combined(np.array([[1, 0], [0, 1], [1, -1]]))
     frame = pd.DataFrame(
-        tested("ame", found.values, found.errors(large.estimate.cov), level, large.estimate.df),
+        tested("ame", found.values, found.errors(large.estimate.cov), level, large.estimate),
         ["total", "direct", "indirect"],
     )
     added = listing(name for name in large.coef.index if name not in small.coef.index)

@@ -38,7 +38,7 @@ def marginal_effects(fit: Record, level: float, runner: Runner) -> pd.DataFrame:
         np.split(found.values, 2),
         np.split(found.errors(fit.estimate.cov), 2),
     )
-    columns = tested("ame", ame, se, level, fit.estimate.df)
+    columns = tested("ame", ame, se, level, fit.estimate)
     values = np.full((len(listed), len(columns) + 4), np.nan)
     values[fit.free[listed], :-2] = np.vstack(
         [*columns.values(), np.where(binary, [discrete, discrete_se], np.nan)]

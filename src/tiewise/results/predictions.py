@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, softmax, stdtrit
+from scipy.special import expit, softmax
 
 from tiewise.arrays import Floats, Ints
 from tiewise.data.limits import MAX_MATRIX_CELLS
@@ -96,9 +96,9 @@ def _probabilities(fit: Record, rows: Rows, level: float) -> Floats:
     p = expit(rows.log_odds)
     check_between(0, 1, level=level)
     gradient = rows.gradient[:, fit.free]
-    error = np.sqrt(((gradient @ fit.estimate.cov) * gradient).sum(axis=1).clip(min=0))
+    error = fit.estimate.errors_of(gradient)
     error[np.isinf(rows.log_odds)] = np.nan
-    margin = stdtrit(fit.estimate.df, (1 + level) / 2) * error
+    margin = fit.estimate.reach(level) * error
     return np.column_stack(
         [p, p * (1 - p) * error, expit(rows.log_odds - margin), expit(rows.log_odds + margin)]
     )

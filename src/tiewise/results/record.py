@@ -7,7 +7,6 @@ from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtr, stdtrit
 
 from tiewise.arrays import Flags, Floats
 from tiewise.data.network import Network
@@ -110,7 +109,7 @@ class Record:
     def confint(self, level: float = 0.95) -> pd.DataFrame:
         """Wald intervals, as the columns ``lower`` and ``upper``."""
         check_between(0, 1, level=level)
-        margin = stdtrit(self.estimate.df, (1 + level) / 2) * self.se.to_numpy()
+        margin = self.estimate.reach(level) * self.se.to_numpy()
         return pd.DataFrame({"lower": self.corrected - margin, "upper": self.corrected + margin})
 
     def odds_ratios(self, level: float = 0.95) -> pd.DataFrame:
@@ -140,7 +139,7 @@ class Record:
                 "coef": self.coef,
                 "se": self.se,
                 "z": z,
-                "p": 2 * stdtr(self.estimate.df, -z.abs()),
+                "p": self.estimate.p_values(z.to_numpy()),
                 **self.confint(),
                 "mc_se": self.mc_se,
             }

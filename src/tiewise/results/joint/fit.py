@@ -196,4 +196,4 @@ class JointFit(Fit):
         with Runner(n_jobs, progress) as runner:
             worlds = Intervention(self.process.corrected, chosen, value, baseline, hold_ties)
             theta = self.corrected.to_numpy()
-            return worlds.table(theta, self.estimate.cov, nsim, level, seed_sequence(seed), runner)
+            return worlds.table(theta, self.estimate, nsim, level, seed_sequence(seed), runner)

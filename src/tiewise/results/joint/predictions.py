@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, ndtri
+from scipy.special import expit
 
 from tiewise.arrays import Floats, Ints
 from tiewise.errors import NotApplicableError
@@ -47,11 +47,11 @@ class Predictions:
             return frame
         check_between(0, 1, level=level)
         rows = self._rows(state)
-        error = np.sqrt(((rows @ self.fit.estimate.cov) * rows).sum(axis=1))
+        error = self.fit.estimate.errors_of(rows)
         centre = eta + rows @ (self.fit.corrected - self.fit.coef).to_numpy()
         low, high, lower, upper = (
             self._mean(centre + sign * size * error)
-            for size in (1e-4, ndtri((1 + level) / 2))
+            for size in (1e-4, self.fit.estimate.reach(level))
             for sign in (-1, 1)
         )
         return frame.assign(se=(high - low) / 2e-4, lower=lower, upper=upper)

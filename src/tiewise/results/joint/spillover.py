@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri
 
 from tiewise.arrays import Flags, Floats
+from tiewise.estimators.estimate import Estimate
 from tiewise.estimators.joint.point import conditional_mean
 from tiewise.results.joint.process import Joint
 from tiewise.sampling.joint.chains import Chain
@@ -75,7 +75,7 @@ class Intervention:
     def table(
         self,
         theta: Floats,
-        cov: Floats,
+        estimate: Estimate,
         nsim: int,
         level: float,
         seed: np.random.SeedSequence,
@@ -91,7 +91,7 @@ class Intervention:
             [not model.population.fix_z or bool(p.product and Y in p.product.variables) for p in model.terms]
         )
         variance = noise.copy()
-        for direction in np.linalg.cholesky(cov[np.ix_(acting, acting)]).T:
+        for direction in np.linalg.cholesky(estimate.cov[np.ix_(acting, acting)]).T:
             step = np.zeros(len(theta))
             step[acting] = STEP * direction
             high, low = (
@@ -100,7 +100,7 @@ class Intervention:
             slopes = (high - low) / (2 * STEP)
             variance += (slopes.mean(axis=(0, 1)) ** 2 - variance_of_mean(slopes)).clip(min=0)
         se, n, n_chosen = np.sqrt(variance), len(self.chosen), self.chosen.sum()
-        margin, sizes = ndtri((1 + level) / 2) * se, np.array([n_chosen, n_chosen, n - n_chosen, n, n])
+        margin, sizes = estimate.reach(level) * se, np.array([n_chosen, n_chosen, n - n_chosen, n, n])
         columns = {
             "effect": effect,
             "se": se,

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri
 
 from tiewise.arrays import Floats, Ints
 from tiewise.data.storage import saved_as
@@ -91,7 +90,7 @@ class ValuedFit(Fit):
                 gradient = (
                     sum(slope[:, 1:] * moved for slope, moved in parts) @ laws.linear.jacobian[:, self.free]
                 )
-                errors[piece] = np.sqrt(((gradient @ self.estimate.cov) * gradient).sum(axis=1))
+                errors[piece] = self.estimate.errors_of(gradient)
         fixed = ~laws.space.is_free(dyads)
         tied = fixed & net.is_among(dyads, net.ties)
         means[fixed] = errors[fixed] = 0
@@ -100,7 +99,7 @@ class ValuedFit(Fit):
         if level is None:
             return {"p": p, "expected": expected}
         assert laws.space.reference is not None
-        margin = ndtri((1 + level) / 2) * errors
+        margin = self.estimate.reach(level) * errors
         lower, upper = np.clip([expected - margin, expected + margin], *laws.space.reference.limits)
         return {"p": p, "expected": expected, "se": errors, "lower": lower, "upper": upper}
 
@@ -127,7 +126,7 @@ class ValuedFit(Fit):
         scaled = covs.combined(theta[places, None] * np.eye(len(laws.forms))[forms])
         found = scaled._replace(gradients=scaled.gradients + gradients)
         frame = pd.DataFrame(
-            tested("ame", found.values, found.errors(self.estimate.cov), level, self.estimate.df), places
+            tested("ame", found.values, found.errors(self.estimate.cov), level, self.estimate), places
         )
         frame = frame.reindex(listed).set_axis(self.coef.index[listed])
         frame["baseline"] = self._values.sum() / self.n_obs
