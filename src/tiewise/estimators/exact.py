@@ -88,7 +88,7 @@ def estimate(problem: Problem, start: Floats | None, runner: Runner) -> Estimate
         theta = np.where(problem.free & np.isfinite(start), start, theta)
     theta = theta.clip(model.of_curves("lower", -np.inf), model.of_curves("upper", np.inf))
     likelihood, shapes = _Likelihood(model, theta, runner), Shapes(problem)
-    found = _maximise(problem, likelihood, theta, problem.free & ~model.shapes, None)
+    found = _maximise(problem, likelihood, theta, problem.linear, None)
     return _maximise(problem, likelihood, found.theta, problem.free, shapes) if shapes.any else found
 
 

@@ -38,7 +38,7 @@ def known_point(problem: Problem, theta: Floats) -> tuple[Floats, float] | None:
     kept = np.concatenate([np.full(block.width, block in blocks) for block in linear.blocks])
     if not kept.all():
         own = model.per_parameter([block in blocks for block in linear.blocks])
-        theta, moving = np.where(own | model.shapes, theta, 0), own & problem.free & ~model.shapes
+        theta, moving = np.where(own | model.shapes, theta, 0), own & problem.linear
         # The design was made with every shape at its start.
         at = np.where(model.shapes, problem.theta, theta)
         try:

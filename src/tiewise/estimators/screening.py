@@ -55,6 +55,11 @@ class Problem:
     seed: int = 0
 
     @property
+    def linear(self) -> Flags:
+        """The free parameters that are no shapes, which are those that ``basis`` moves."""
+        return self.free & ~self.model.shapes
+
+    @property
     def n_decided(self) -> int:
         """The dyads whose state an infinite coefficient settles, whatever the others are."""
         if not self.model.independent:
@@ -134,7 +139,7 @@ def _screen(
 def _start_from_uniform(problem: Problem, rng: np.random.Generator) -> Problem:
     """Single toggles leave a space that keeps edges or degrees, so there is no pseudo-likelihood to go by.
     Networks drawn from it uniformly show what is constant there, and how far the rest spreads."""
-    model, chosen = problem.model, problem.free & ~problem.model.shapes
+    model, chosen = problem.model, problem.linear
     linear, seed = model.at(problem.theta), np.random.SeedSequence(rng.integers(2**53))
     coef = np.where(np.isinf(linear.coef), linear.coef, 0)
     with Runner(1) as runner:
