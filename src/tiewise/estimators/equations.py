@@ -229,10 +229,7 @@ def measure(
                 np.hstack([(side[1] + sign * information @ probe) @ basis, side[0]]) for sign, side in sides
             ]
             groups.append(np.vstack(rows))
-    causes, effects = np.hsplit(np.vstack([group - group.mean(axis=0) for group in groups]), [len(basis)])
-    slopes = np.linalg.lstsq(causes, effects, rcond=1e-4)[0]
-    residuals = (effects - causes @ slopes)[:size]
-    unexplained = residuals.T @ residuals / (size - len(basis) - 1)
+    slopes, unexplained = _regressed(groups, len(basis))
     plain = statistics.mean(axis=0)
     mean = plain - scores.mean(axis=0) @ basis @ slopes
     # A count with a long tail is far from linear in the score, and a few draws could correct it to below zero.
@@ -244,3 +241,11 @@ def measure(
     return Point(
         equations, coef, statistics, work.mean(), mean, cov, basis, slopes.T, unexplained / size, typical
     )
+
+
+def _regressed(groups: list[Floats], n_scores: int) -> tuple[Floats, Floats]:
+    """The slopes of the statistics on the scores within groups of draws, and the first group's residual covariance."""
+    causes, effects = np.hsplit(np.vstack([group - group.mean(axis=0) for group in groups]), [n_scores])
+    slopes = np.linalg.lstsq(causes, effects, rcond=1e-4)[0]
+    residuals = (effects - causes @ slopes)[: len(groups[0])]
+    return slopes, residuals.T @ residuals / (len(residuals) - n_scores - 1)

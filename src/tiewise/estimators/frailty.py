@@ -81,7 +81,6 @@ def estimate(
             continue
         runner.reached = pd.Series(theta, start.index)
         runner.report(f"Iteration {iteration}: {found.distance:.2f} standard errors from the estimate")
-        runner.reached = pd.Series(theta, start.index)
         is_near = found.distance**2 < 0.6 + 1.5 * len(theta) / count
         if is_near and count == nsim:
             label = f"sandwich, from {nsim} sets of effects"

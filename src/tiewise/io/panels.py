@@ -97,6 +97,17 @@ def _wave_column(table: pd.DataFrame, wave: str, what: str) -> pd.Series:
     return table[wave]
 
 
+def _wave_order(seen: pd.Series, waves: Iterable[Any] | None) -> pd.Index:
+    """The order that the user gave, or else that of the waves seen."""
+    order = as_index(_in_order(seen) if waves is None else list(waves))
+    if order.empty or order.has_duplicates or not (locate(as_index(seen.unique()), order) >= 0).all():
+        raise DataError(
+            f"waves= must list distinct waves out of {shown_all(seen.unique()) or 'none at all'}. "
+            "For a wave without ties, give the node table the wave column."
+        )
+    return order
+
+
 def _by_wave(table: pd.DataFrame | None, wave: str, order: pd.Index, what: str) -> list[Any]:
     """A table without the wave column holds at every wave."""
     if table is None or wave not in table:
@@ -129,16 +140,7 @@ def _from_long_table(
     seen = [
         _wave_column(part, wave, what) for what, part in parts.items() if part is not None and wave in part
     ]
-    order = as_index(_in_order(pd.concat(seen)) if waves is None else list(waves))
-    if (
-        order.empty
-        or order.has_duplicates
-        or not (locate(as_index(pd.concat(seen).unique()), order) >= 0).all()
-    ):
-        raise DataError(
-            f"waves= must list distinct waves out of {shown_all(pd.concat(seen).unique()) or 'none at all'}. "
-            "For a wave without ties, give the node table the wave column."
-        )
+    order = _wave_order(pd.concat(seen), waves)
     networks = []
     for label, ties_now, people_now, missing_now in zip(
         order, *(_by_wave(part, wave, order, what) for what, part in parts.items()), strict=True

@@ -14,6 +14,7 @@ from tiewise.data.paths import FilePath
 from tiewise.errors import DataError
 from tiewise.estimators import mcmle
 from tiewise.estimators.blocks import search
+from tiewise.estimators.estimate import Estimate
 from tiewise.families.local import refits, sides
 from tiewise.families.options import checked_effort, given_offsets, given_start
 from tiewise.families.resuming import resumable
@@ -112,24 +113,11 @@ def local_ergm(
     block_seed, within_seed, between_seed, refit_seed = root.spawn(4)
     partition, certainty = _partition(_checked(net), blocks, block_seed, progress)
     local = sides.bound(partition, formula, between, found=not isinstance(blocks, str))
-    names, offsets = local.model.names, np.zeros(len(local.model.names))
-    offsets[local.model.offsets] = given_offsets(local.model, offset_coef)
-    inside, across = (own[model.offsets] for model, own in local.factors(offsets))
-    run = {"n_jobs": n_jobs, "progress": progress}
-    with sides.blamed(
-        "Between blocks", dict(zip(local.between.names, names[len(local.within.names) :], strict=True))
-    ):
-        second = sides.fit_between(local, {"offset_coef": across, "seed": between_seed} | run)
     if estimate == "auto":
         estimate = "MLE" if local.within.net.n_edges <= MOST_TIES_FOR_MLE else "MPLE"
-    settings = {"estimate": estimate, **effort}
-    whole_names = dict(zip(local.within.names, names, strict=False))
-    # A checkpoint holds the coefficients within blocks under their own names.
-    start = given_start(local.model, init.rename(whole_names) if isinstance(init, pd.Series) else init)
-    start = None if start is None else local.factors(start)[0][1]
-    with sides.blamed("Within blocks", whole_names):
-        options = {"offset_coef": inside, "eval_loglik": eval_loglik, "init": start, "seed": within_seed}
-        first, found = sides.fit_within(local.within, settings | options | run)
+    settings, run = {"estimate": estimate, **effort}, {"n_jobs": n_jobs, "progress": progress}
+    within = settings | run | {"eval_loglik": eval_loglik, "seed": within_seed}
+    first, found, second = _fit_sides(local, offset_coef, init, within, run | {"seed": between_seed})
     fit = LocalFit(
         process=local,
         estimate=sides.joined(found, second.estimate, _notes(local, first)),
@@ -151,6 +139,28 @@ def local_ergm(
         return fit
     with Runner(n_jobs, progress) as runner:
         return refits.allowing_for_search(fit, blocks, n_refits, refit_seed, runner)
+
+
+def _fit_sides(
+    local: LocalDependence,
+    offset_coef: Coefficients | None,
+    init: Coefficients | None,
+    within: dict[str, Any],
+    between: dict[str, Any],
+) -> tuple[Fit, Estimate, Fit]:
+    """With each side's options: the fit within blocks, its estimate with errors, and the fit between blocks."""
+    names, offsets = local.model.names, np.zeros(len(local.model.names))
+    offsets[local.model.offsets] = given_offsets(local.model, offset_coef)
+    inside, across = (own[model.offsets] for model, own in local.factors(offsets))
+    whole_names = dict(zip(local.between.names, names[len(local.within.names) :], strict=True))
+    with sides.blamed("Between blocks", whole_names):
+        second = sides.fit_between(local, between | {"offset_coef": across})
+    whole_names = dict(zip(local.within.names, names, strict=False))
+    # A checkpoint holds the coefficients within blocks under their own names.
+    start = given_start(local.model, init.rename(whole_names) if isinstance(init, pd.Series) else init)
+    start = None if start is None else local.factors(start)[0][1]
+    with sides.blamed("Within blocks", whole_names):
+        return *sides.fit_within(local.within, within | {"offset_coef": inside, "init": start}), second
 
 
 def simulate_local(
