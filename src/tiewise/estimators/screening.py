@@ -105,9 +105,7 @@ def _screen(
     model: Model, theta: Floats, designer: Designer, design: Design, rng: np.random.Generator
 ) -> Problem:
     if not design.trials.sum():
-        raise DataError(
-            "No dyad is free and observed, so there is nothing to fit. A model needs two nodes or more."
-        )
+        raise verdicts.nothing_to_fit()
     independent = model.per_parameter([block.independent for block in model.blocks])
     _check_offsets(model, theta, design)
     infinite = _find_infinite(model, theta, design)

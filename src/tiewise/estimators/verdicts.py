@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from tiewise.arrays import Floats
-from tiewise.errors import ConvergenceError, DegeneracyError, NoEstimateError, listing
+from tiewise.errors import ConvergenceError, DataError, DegeneracyError, NoEstimateError, listing
 from tiewise.estimators.alternatives import alternatives
 from tiewise.model.design import Design
 from tiewise.model.evaluator import observed_totals
@@ -16,6 +16,12 @@ from tiewise.model.taper import PENALTY
 from tiewise.sampling.chain import TooSlow
 from tiewise.sampling.sample import correlation_times
 from tiewise.terms.statistics import joined
+
+
+def nothing_to_fit() -> DataError:
+    return DataError(
+        "No dyad is free and observed, so there is nothing to fit. A model needs two nodes or more."
+    )
 
 
 def unidentified(names: Sequence[str], relation: Floats, constrained: bool = False) -> NoEstimateError:

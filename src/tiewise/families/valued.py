@@ -7,7 +7,7 @@ import numpy as np
 
 from tiewise.arrays import Floats
 from tiewise.errors import DataError
-from tiewise.estimators import bridge, mcmle
+from tiewise.estimators import bridge, mcmle, verdicts
 from tiewise.estimators.likelihood import NetworkLikelihood
 from tiewise.estimators.valued.exact import ExactSearch
 from tiewise.estimators.valued.screening import screen
@@ -71,9 +71,7 @@ def fit(
 def _check_data(space: Space) -> None:
     assert space.reference is not None
     if not space.n_observed:
-        raise DataError(
-            "No dyad is free and observed, so there is nothing to fit. A model needs two nodes or more."
-        )
+        raise verdicts.nothing_to_fit()
     n_zeros = space.n_observed - space.is_free(space.net.ties).sum()
     if n_zeros and not space.reference.allows(np.zeros(1)).all():
         raise DataError(
