@@ -8,7 +8,7 @@ from typing import Literal
 
 import numpy as np
 
-from tiewise.arrays import Floats, Ints
+from tiewise.arrays import Flags, Floats, Ints
 from tiewise.errors import ConvergenceError, NoEstimateError
 from tiewise.estimators.estimate import Estimate
 from tiewise.estimators.logistic import Collinear, Separated, regress
@@ -16,6 +16,7 @@ from tiewise.estimators.screening import DYADS_FOR_A_START, DYADS_PER_TIE, Probl
 from tiewise.estimators.shapes import Shapes
 from tiewise.model.design import MOST_ROWS, N_BATCHES, SAMPLED_DYADS, Design, Designer
 from tiewise.model.evaluator import Evaluator
+from tiewise.model.model import Linear
 from tiewise.sampling.runner import Runner
 from tiewise.sampling.sampler import ties_allowed
 from tiewise.sampling.simulation import Simulation
@@ -157,12 +158,7 @@ def with_errors(
                 df=len(usable) - 1 if count < 100 else np.inf,
             )
     runner.report("Standard errors from the observed network")
-    changes = designer.evaluator.changes(designer.evaluator.state(net.ties), net.ties)[:, : len(linear.coef)]
-    tied = Design(changes, np.ones(net.n_edges), np.ones(net.n_edges))
-    own = tied.residuals(tied.log_odds(linear.coef))[:, None] * (
-        changes @ linear.jacobian[:, problem.free] @ basis
-    )
-    own *= model.space.is_free(net.ties)[:, None]
+    own = _scores_of_ties(designer, linear, problem.free, basis)
     probes = (_sets_of_ties if size else _single_ties)(own, np.random.default_rng(seed))
     spread = _score_variance_at(net.ties, probes, lambda ties: _score(*local(ties)), runner)
     note = f"{DRIFT_NOTE} The errors are taken from the observed network alone."
@@ -202,6 +198,15 @@ def _refit(design: Design, offset: Floats) -> Floats:
         return regress(design, offset).coef
     except (Collinear, Separated):
         return np.full(design.rows.shape[1], np.nan)
+
+
+def _scores_of_ties(designer: Designer, linear: Linear, free: Flags, basis: Floats) -> Floats:
+    """Each observed tie's own term in the whitened score."""
+    space, evaluator, net = designer.space, designer.evaluator, designer.space.net
+    changes = evaluator.changes(evaluator.state(net.ties), net.ties)[:, : len(linear.coef)]
+    tied = Design(changes, np.ones(net.n_edges), np.ones(net.n_edges))
+    residuals = tied.residuals(tied.log_odds(linear.coef)) * space.is_free(net.ties)
+    return residuals[:, None] * (changes @ linear.jacobian[:, free] @ basis)
 
 
 def _score_variance_at(
