@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
@@ -200,27 +201,34 @@ def _find_infinite(model: Model, theta: Floats, design: Design) -> dict[str, str
     if model.space.observation:
         # The network given is only one of those that the data allow.
         return {}
-    blocks = model.at(theta).blocks
-    observed = observed_totals(model.net, blocks)
-    at_bound = np.isclose(observed, [joined(blocks, "lower"), joined(blocks, "upper")], rtol=1e-12, atol=1e-9)
-    # An unobserved tie might lift a statistic off its bound, and then the likelihood decides.
-    at_bound &= model.space.given is None or (joined(blocks, "monotone") > 0) & [[True], [False]]
-    open_dyads = design.where(np.isfinite(design.log_odds(model.at(theta).coef)))
-    reasons, column = {}, 0
+    blocks, coef, _ = model.at(theta)
+    open_dyads, reasons, column = design.where(np.isfinite(design.log_odds(coef))), {}, 0
     for (block, place), plain in zip(model.parts(), blocks, strict=True):
-        for k in range(place.start, place.stop) if block.curve is None else ():
-            at = column + k - place.start
-            if model.offsets[k]:
-                continue
-            if block.independent:
-                sign, reason = _extreme_column(open_dyads, at)
-            else:
-                sign = int(at_bound[1, at]) - int(at_bound[0, at])
-                extreme = "largest" if sign > 0 else "smallest"
-                reason = f"the observed value, {observed[at]:g}, is the {extreme} possible"
-            if sign:
+        for k in range(place.start, place.stop) if block.independent and block.curve is None else ():
+            sign, reason = _extreme_column(open_dyads, column + k - place.start)
+            if sign and not model.offsets[k]:
                 theta[k], reasons[model.names[k]] = sign * np.inf, reason
         column += plain.width
+    return reasons | find_at_bounds(model, theta)
+
+
+def find_at_bounds(model: Model, theta: Floats) -> dict[str, str]:
+    """The same for the dependent statistics, by the bounds that their terms declare."""
+    chosen = [not block.independent and block.curve is None for block in model.blocks]
+    if not (blocks := [*compress(model.blocks, chosen)]):
+        return {}
+    observed = observed_totals(model.net, blocks)
+    low, high = np.isclose(
+        observed, [joined(blocks, "lower"), joined(blocks, "upper")], rtol=1e-12, atol=1e-9
+    )
+    if model.space.given is not None:
+        # An unobserved tie might lift a statistic off its bound, and then the likelihood decides.
+        low, high = low & (joined(blocks, "monotone") > 0), np.zeros_like(high)
+    reasons, places = {}, np.flatnonzero(model.per_parameter(chosen)).tolist()
+    for k, value, sign in zip(places, observed, 1 * high - low, strict=True):
+        if sign and not model.offsets[k]:
+            why = f"the observed value, {value:g}, is the {'largest' if sign > 0 else 'smallest'} possible"
+            theta[k], reasons[model.names[k]] = sign * np.inf, why
     return reasons
 
 

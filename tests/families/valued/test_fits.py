@@ -221,3 +221,11 @@ def test_a_large_sparse_network_recovers_its_coefficients():
     (net,) = tw.simulate(network(np.zeros((1000, 1000)), directed=False), formula, truth, **options)
     fit = tw.ergm(net, formula, **options, eval_loglik=False)
     assert (np.abs(fit.coef - truth) < 3.5 * fit.se).all()
+
+
+def test_a_dependent_statistic_at_its_bound_has_an_infinite_coefficient():
+    path = network(np.diag([1.0, 2, 1, 3, 1], 1), directed=False)
+    options = {"response": "v", "reference": "Binomial(3)", "eval_loglik": False, "seed": 1}
+    fit = tw.ergm(path, "sum + transitiveweights", precision=0.2, **options)
+    assert fit.coef.iloc[1] == -np.inf
+    assert "smallest possible" in fit.infinite[fit.coef.index[1]]

@@ -11,13 +11,12 @@ from tiewise.arrays import Flags, Floats
 from tiewise.errors import NoEstimateError
 from tiewise.estimators import verdicts
 from tiewise.estimators.logistic import Collinear, Separated, regress, whitening
-from tiewise.estimators.screening import Problem
+from tiewise.estimators.screening import Problem, find_at_bounds
 from tiewise.model.design import Design
 from tiewise.model.dyads import all_dyads, random_dyads
-from tiewise.model.evaluator import Evaluator, observed_totals
+from tiewise.model.evaluator import Evaluator
 from tiewise.model.model import Model
 from tiewise.model.space import Space
-from tiewise.terms.statistics import joined
 
 MOST_ZEROS, LEAST_CONTESTS = 300_000, 3000
 
@@ -25,7 +24,11 @@ MOST_ZEROS, LEAST_CONTESTS = 300_000, 3000
 def screen(model: Model, baseline: Floats, infinite: dict[str, str], rng: np.random.Generator) -> Problem:
     """``baseline`` is the exact fit of the independent terms."""
     baseline, infinite = baseline.copy(), dict(infinite)
-    infinite |= _at_bounds(model, baseline)
+    reference = model.space.reference
+    assert reference is not None
+    # The terms' bounds hold for counts only.
+    if reference.discrete and reference.limits[0] == 0:
+        infinite |= find_at_bounds(model, baseline)
     free = ~model.offsets & np.isfinite(baseline)
     chosen = free & ~model.shapes
     design, offset = _contests(model, baseline, chosen, model.net.valued(model.net.ties), rng)
@@ -37,26 +40,6 @@ def screen(model: Model, baseline: Floats, infinite: dict[str, str], rng: np.ran
         doubt = NoEstimateError("The pseudo-likelihood has no maximum.")
         basis = _basis_from_other_networks(model, baseline, chosen, design, rng)
     return Problem(model, design, theta, baseline, free, basis, infinite, doubt)
-
-
-def _at_bounds(model: Model, theta: Floats) -> dict[str, str]:
-    """Set to infinity the coefficient of each dependent statistic that is as small, or as large, as it can be."""
-    space, reasons = model.space, {}
-    assert space.reference is not None
-    for block, place in model.parts():
-        if block.independent or block.curve or space.reference.limits[0] != 0 or not space.reference.discrete:
-            continue
-        observed = observed_totals(model.net, [block])
-        low, high = np.isclose(
-            observed, [joined([block], "lower"), joined([block], "upper")], rtol=1e-12, atol=1e-9
-        )
-        # An unobserved tie might lift a statistic off its bound, and then the likelihood decides.
-        signs = (high * 1 - low) * (space.given is None or low & block.monotone) * ~model.offsets[place]
-        for k in np.flatnonzero(signs).tolist():
-            theta[place.start + k] = signs[k] * np.inf
-            extreme = "largest" if signs[k] > 0 else "smallest"
-            reasons[block.names[k]] = f"the observed value, {observed[k]:g}, is the {extreme} possible"
-    return reasons
 
 
 def _dyads(space: Space, ties: Floats, rng: np.random.Generator) -> tuple[Floats, Floats]:
