@@ -89,7 +89,7 @@ def balance(
     own = taper.tau if taper else np.zeros(len(start))
     centre = Evaluator(model.net, measures(model)).totals(model.net.ties)
     observed = Evaluator(model.net, model.at(start).blocks).totals(model.net.ties)
-    length, theta = max(FIRST_RUN * model.net.n_edges, LEAST_RUN), start
+    length, theta = float(max(FIRST_RUN * model.net.n_edges, LEAST_RUN)), start
     left = MOST_PROPOSALS * math.sqrt(length)
     felt: list[Floats] = []
     while True:
