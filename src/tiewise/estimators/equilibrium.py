@@ -19,7 +19,7 @@ from tiewise.estimators.likelihood import NetworkLikelihood
 from tiewise.estimators.screening import DYADS_FOR_A_START, DYADS_PER_TIE, Problem, local_design
 from tiewise.estimators.steering import Steering, tapered
 from tiewise.model.design import Designer
-from tiewise.model.evaluator import Evaluator
+from tiewise.model.evaluator import observed_totals
 from tiewise.model.model import Model
 from tiewise.model.taper import Taper, held, measures
 from tiewise.sampling.chain import ChainTrouble, TooSlow
@@ -85,10 +85,10 @@ def balance(
     problem: Problem, taper: Taper | None, start: Floats, likelihood: NetworkLikelihood, runner: Runner
 ) -> tuple[Floats, Floats]:
     """The coefficients that hold the statistics at the data in the model under ``taper``, and a basis there."""
-    model, moving = problem.model, problem.free & ~problem.model.shapes
+    model, moving = problem.model, problem.linear
     own = taper.tau if taper else np.zeros(len(start))
-    centre = Evaluator(model.net, measures(model)).totals(model.net.ties)
-    observed = Evaluator(model.net, model.at(start).blocks).totals(model.net.ties)
+    centre = observed_totals(model.net, measures(model))
+    observed = observed_totals(model.net, model.at(start).blocks)
     length, theta = float(max(FIRST_RUN * model.net.n_edges, LEAST_RUN)), start
     left = MOST_PROPOSALS * math.sqrt(length)
     felt: list[Floats] = []
@@ -111,7 +111,7 @@ def balance(
 
 def _stiffness(problem: Problem) -> Floats:
     model, tau = problem.model, np.zeros(len(problem.theta))
-    tau[problem.free & ~model.shapes] = STIFFNESS / 2 * (problem.basis**2).sum(axis=1)
+    tau[problem.linear] = STIFFNESS / 2 * (problem.basis**2).sum(axis=1)
     return tau * model.per_parameter([not block.independent for block in model.blocks])
 
 
@@ -138,7 +138,7 @@ def _basis_at(problem: Problem, theta: Floats, ties: Ints) -> Floats:
     design = designer.sampled(
         ties, min(DYADS_PER_TIE * net.n_edges + 1000, DYADS_FOR_A_START), np.random.default_rng(problem.seed)
     )
-    design, offset = local_design(model, design, theta, problem.free & ~model.shapes)
+    design, offset = local_design(model, design, theta, problem.linear)
     rows = design.rows @ problem.basis
     values, vectors = np.linalg.eigh(rows.T @ (rows * design.variances(offset)[:, None]))
     return problem.basis @ (vectors / np.sqrt(values.clip(1 / MOST_CHANGE, MOST_CHANGE)))

@@ -20,7 +20,7 @@ from tiewise.estimators.logistic import Collinear, Separated, check_interior
 from tiewise.estimators.point import Point
 from tiewise.estimators.screening import Problem
 from tiewise.estimators.shapes import Shapes
-from tiewise.model.evaluator import Evaluator
+from tiewise.model.evaluator import observed_totals
 from tiewise.sampling.chain import ChainTrouble, Improper, RanAway, Stuck, TooSlow
 from tiewise.sampling.runner import Runner
 
@@ -78,7 +78,7 @@ class _Search:
         self.problem, self.likelihood, self.controls, self.runner = problem, likelihood, controls, runner
         self.shapes = Shapes(problem)
         # Shapes mean nothing until their terms' weights are roughly right, so they are held at first.
-        self.moving: Flags = problem.free & ~problem.model.shapes
+        self.moving: Flags = problem.linear
         self.basis = problem.basis
         self.path: list[Point] = []
         self.radius = FIRST_RADIUS
@@ -247,7 +247,7 @@ class _Search:
                 last.theta, self.basis @ np.linalg.inv(self._metric(last)) @ self.basis.T
             )
         theta = self.path[-1].theta if self.path else self.problem.baseline
-        observed = Evaluator(model.net, model.at(theta).blocks).totals(model.net.ties)
+        observed = observed_totals(model.net, model.at(theta).blocks)
         simulated = self.path[-1].samples.free.mean if self.path and not degenerate else self.worst
         return verdicts.failure(
             model, theta, observed, observed if simulated is None else simulated, cause, degenerate

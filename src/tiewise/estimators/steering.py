@@ -48,7 +48,7 @@ def tapered(plain: Problem, taper: Taper) -> Problem:
     free = np.pad(plain.free, (0, len(model.names) - len(plain.free)))
     theta, baseline = held(plain.theta, model), held(plain.baseline, model)
     # A taper adds 2 tau to the inverse covariance of the statistics, and so lengthens the standard errors.
-    added = np.diag(np.sqrt(2 * taper.tau[plain.free & ~plain.model.shapes]))
+    added = np.diag(np.sqrt(2 * taper.tau[plain.linear]))
     basis = np.linalg.qr(np.vstack([plain.basis.T, added])).R.T if len(added) else plain.basis
     return replace(plain, model=model, theta=theta, baseline=baseline, free=free, basis=basis)
 
@@ -84,7 +84,7 @@ class Steering:
         sprung: bool = False,
     ) -> None:
         self.problem, self.start, self.likelihood, self.runner = problem, start, likelihood, runner
-        self.moving, self.length, self.sprung = problem.free & ~problem.model.shapes, length, sprung
+        self.moving, self.length, self.sprung = problem.linear, length, sprung
         self.places, self.push = [np.zeros(len(problem.basis))], np.zeros(len(problem.basis))
         self.spent = 0.0
         self.gaps: list[Floats] = []  # of each run, one row a chain

@@ -91,7 +91,7 @@ def lolog(
     if exact:
         problem = screen(model, offsets, rng, True)
         found, infinite = pseudolikelihood.maximise(problem)[0], problem.infinite
-        method = problem.direct_method
+        method, n_decided = problem.direct_method, problem.n_decided
     else:
         _check_estimable(growth)
         baseline, infinite = variational.baseline(model, offsets, rng)
@@ -104,14 +104,14 @@ def lolog(
             replace(found, theta=found.theta[: len(baseline)]),
             replace(growth, combinations=combinations),
         )
-        method = f"the {'generalised ' * (auxiliary is not None)}method of moments"
+        method, n_decided = f"the {'generalised ' * (auxiliary is not None)}method of moments", 0
     return Fit(
         process=growth,
         estimate=replace(found, notes=[*_how_it_grows(growth), *found.notes]),
         method=method,
         likelihood="true" if exact else None,
         n_obs=model.space.n_observed,
-        n_bic=model.space.n_observed,
+        n_bic=model.space.n_observed - n_decided,
         infinite=infinite,
         seed=seed_of(root),
         settings=effort,

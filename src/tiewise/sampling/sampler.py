@@ -34,6 +34,8 @@ LEAST_SHARE = 0.15
 # A given interval is kept until the draws would crowd the memory.
 MOST_UNTHINNED = 200_000
 MOST_PENALTY = 40.0
+# The proposals that a chain may spend before its correlation time is first measured.
+FIRST_STAGE = 1e7
 # Roughly, for the runner to judge what is worth a thread or a cluster.
 SECONDS_PER_PROPOSAL = 1e-7
 # However slow the chains, limited effort does not settle for a smaller effective size.
@@ -240,17 +242,22 @@ class Sampler(Specialised):
 
     def sample(self, size: float, earlier: Sample | None = None, least_draws: int = 0) -> Sample:
         """Draw, or add to an ``earlier`` sample, until the slowest statistic's effective size is ``size``."""
-        if self.effort < math.inf and not self.interval:
-            least_draws = min(least_draws, int(DRAWS_PER_CORRELATION_TIME * self.affordable))
         spacing = max(self.correlation_time / DRAWS_PER_CORRELATION_TIME, self._n_ties / 2, 4)
         interval = earlier.interval if earlier else self.interval or math.ceil(spacing)
         draws = earlier.draws if earlier else np.empty((self.n_chains, 0, self.statistics.shape[1]))
         burnt = 3 * self.correlation_time if earlier is None else np.inf
         while True:
             draws_each = max(1, self.correlation_time / interval)
+            if self.effort < math.inf and not self.interval:
+                least_draws = min(
+                    least_draws, int(min(draws_each, DRAWS_PER_CORRELATION_TIME) * self.affordable)
+                )
             wanted = max(1.05 * min(size, self.affordable) * draws_each, least_draws) / self.n_chains
             # Approach a large sample in stages, since the time that sets its length is itself an estimate.
-            more = min(max(wanted - draws.shape[1], draws.shape[1] / 8, 8), max(3 * draws.shape[1], 256))
+            more = min(
+                max(wanted - draws.shape[1], draws.shape[1] / 8, 8),
+                max(3 * draws.shape[1], min(256, FIRST_STAGE / interval + 8)),
+            )
             draws = np.concatenate([draws, self.draw(math.ceil(more), interval)], axis=1)
             sample = Sample(draws, interval)
             self.correlation_time = sample.slowest * interval
