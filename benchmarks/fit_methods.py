@@ -75,7 +75,7 @@ def run(name: str, case: tuple, patience: int, report) -> None:
         started = time.process_time()
         try:
             result = action(fit)
-        except (NotImplementedError, ValueError, RuntimeError) as error:
+        except (AttributeError, NotImplementedError, ValueError, RuntimeError) as error:
             report.put((call, type(error).__name__))
             if call == "fit":
                 return
