@@ -21,6 +21,7 @@ from pathlib import Path
 import lolog
 import numpy as np
 import pandas as pd
+import stivala2023
 
 import tiewise as tw
 from tiewise.sampling.sample import variance_of_mean
@@ -121,7 +122,7 @@ def beside_estimnet(given):
     net, formula = lolog.network(given.shared, "alon_yeast"), " + ".join(["edges", *REGULATION])
     options = {"estimate": "EE", "eval_loglik": False, "seed": 1, "n_jobs": 1, **QUIET}
     verdict, untapered = timed("EE", tw.ergm, net, formula, **options)
-    fit, tapered = timed("tapered EE", tw.tapered_ergm, net, formula, **options)
+    fit, tapered = timed("tapered EE", tw.tapered_ergm, net, formula, stivala2023.R, **options)
     print(verdict)
     frame = pd.DataFrame({"EE": verdict.coef, "tapered": fit.coef, "se": fit.se, "mc_se": fit.mc_se})[1:]
     if given.estimnet:

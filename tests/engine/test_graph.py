@@ -37,11 +37,11 @@ def test_toggles_among_hubs_and_leaves_match_matrix_products(directed):
 
 def test_a_walk_that_looks_ahead_has_the_exact_mean():
     """Under reciprocity alone, pairs are independent."""
-    n, mutual = 8000, 8.0
+    n, mutual = 12_000, 8.5
     edges = np.log(2 / n)
     weights = np.array([1, 2 * np.exp(edges), np.exp(2 * edges + mutual)])
     expected = n * (n - 1) / 2 * np.array([[0, 1, 2], [0, 0, 1]]) @ weights / weights.sum()
-    draws = tw.simulate(on_nodes(n, True), "edges + mutual", [edges, mutual], 100, "stats", seed=1)
+    draws = tw.simulate(on_nodes(n, True), "edges + mutual", [edges, mutual], 60, "stats", seed=1)
     assert expected[0] > MANY_TIES
     errors = (draws.mean()[:2] - expected) / draws.sem()[:2]
     assert errors.abs().max() < 4

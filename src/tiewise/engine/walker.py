@@ -13,7 +13,7 @@ from tiewise.engine.pointers import pointer, shift
 TIES, FROZEN, GAP, REMOVING, CURSOR, STEPS_LEFT, RECORDED, TUNING, PASSED_OVER = range(9)
 N_COUNTERS = 9
 # From this many ties on, a chain waits for memory unless it asks ahead.
-MANY_TIES = 1 << 14
+MANY_TIES = 1 << 15
 
 
 class Walker(NamedTuple):

@@ -52,6 +52,7 @@ def estimate(
 ) -> Estimate:
     start = mcmle.start_of(problem, init)
     theta, basis = runner.stage(lambda: [*balance(problem, None, start, likelihood, runner)], problem.model)
+    runner.report("Running freely at the estimate")
     design = problem.design
     spreads = np.sqrt(
         design.variances(design.log_odds(problem.model.at(problem.theta).coef)) @ design.rows**2
