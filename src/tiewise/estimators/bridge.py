@@ -209,9 +209,10 @@ def _by_gauss(visit: Callable[[float], _Station], runner: Runner) -> tuple[float
         runner.report(f"Log-likelihood: point {k + 1} of {GAUSS_POINTS}")
         stations.append(visit((1 - node) / 2))
     slopes = np.array([station.slope for station in stations])
-    # The rule first errs at twice the last degree that the slopes show, and their series falls geometrically.
+    # The rule first errs at the degree 2 GAUSS_POINTS, to which the slopes' series is extended geometrically.
     series = np.abs(legendre.legfit(nodes, slopes, GAUSS_POINTS - 1))
-    bias = series[-2:].max() ** 2 / max(series.max(), 1e-300)
+    falls = (series / max(series.max(), 1e-300))[-2:] ** (1 / np.arange(GAUSS_POINTS)[-2:])
+    bias = series.max() * falls.max() ** (2 * GAUSS_POINTS)
     noise = sum(station.noise(weight / 2, 0) for station, weight in zip(stations, weights, strict=True))
     return float(weights @ slopes / 2), noise + bias**2
 
