@@ -45,7 +45,9 @@ class Shapes:
         for k in np.flatnonzero(self._pushes >= MOST_PUSHES):
             side = "upper" if step[k] > 0 else "lower"
             raise self._verdict(
-                k, theta, f"the likelihood keeps rising as it reaches its {side} limit, {now[k]:.3g}"
+                k,
+                theta,
+                f"the likelihood keeps rising as it reaches its {side} limit, {round(now[k], 6) + 0:.3g}",
             )
         if self._steps > MOST_STEPS:
             raise self._verdict(int(self.marked.argmax()), theta, "the likelihood is nearly flat in it")

@@ -1,7 +1,7 @@
 """The numbers of a fitted model."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -107,10 +107,27 @@ class Record:
         return pd.Series(full, self.process.model.names, name=name)
 
     def confint(self, level: float = 0.95) -> pd.DataFrame:
-        """Wald intervals, as the columns ``lower`` and ``upper``."""
+        """Wald intervals, as the columns ``lower`` and ``upper``. An estimated decay has Fieller's."""
         check_between(0, 1, level=level)
-        margin = self.estimate.reach(level) * self.se.to_numpy()
-        return pd.DataFrame({"lower": self.corrected - margin, "upper": self.corrected + margin})
+        reach = self.estimate.reach(level)
+        margin = reach * self.se.to_numpy()
+        frame = pd.DataFrame({"lower": self.corrected - margin, "upper": self.corrected + margin})
+        for weight, shape, limits in self._weighted_shapes():
+            places = self.free.cumsum()[[weight, shape]] - 1
+            cov, (size, centre) = (
+                self.estimate.cov[np.ix_(places, places)],
+                self.corrected.iloc[[weight, shape]],
+            )
+            frame.iloc[shape] = (centre + _fieller(size, reach**2 * cov)).clip(*limits)
+        return frame
+
+    def _weighted_shapes(self) -> Iterator[tuple[int, int, tuple[float, float]]]:
+        """The places of each free pair of a weight and the shape that it multiplies, and that shape's range."""
+        model = self.process.model
+        for block, place in model.parts():
+            if block.curve and [*block.curve.shapes] == [False, True] and self.free[place].all():
+                lower, upper = (model.of_curves(end, 0)[place.stop - 1] for end in ("lower", "upper"))
+                yield place.start, place.stop - 1, (lower, upper)
 
     def odds_ratios(self, level: float = 0.95) -> pd.DataFrame:
         """What one more unit of each change statistic multiplies a tie's odds by, the rest of the network being
@@ -176,3 +193,15 @@ class Record:
     @property
     def bic(self) -> float:
         return self.deviance + self.df * math.log(max(self.n_bic, 1))
+
+
+def _fieller(weight: float, cov: Floats) -> Floats:
+    """How far a shape's interval reaches down and up, where ``cov`` is scaled to the level.
+
+    The data show the weight, and the weight times a change of shape, so the shape is a ratio. Where the weight may be
+    zero, it may be anything.
+    """
+    (own, joint), (_, shapes) = cov
+    if weight**2 <= own:
+        return np.array([-np.inf, np.inf])
+    return np.sort(np.roots([weight**2 - own, 2 * weight * joint, -(weight**2) * shapes]).real)
