@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import chain
 
 import numpy as np
@@ -15,9 +16,10 @@ from tiewise.engine.program import State
 from tiewise.errors import DataError
 from tiewise.model.dyads import PIECE, Classes
 from tiewise.model.evaluator import Evaluator
+from tiewise.model.nearness import Nearness, Weighted
 from tiewise.model.space import Space
 from tiewise.model.special import Specialised
-from tiewise.model.survey import Survey, Weighted
+from tiewise.model.survey import Survey
 from tiewise.terms.statistics import Statistics, keys_of, marked_dyads
 
 MOST_VALUES = 150_000_000
@@ -100,9 +102,19 @@ class Designer(Specialised):
 
     @property
     def n_evaluations(self) -> int:
-        """How many dyads a full design has to look at."""
+        """How many dyads a full design has to look at, or the same work."""
+        return self._nearness.work if self._nearness else self._n_cells
+
+    @property
+    def _n_cells(self) -> int:
         candidates = self.space.candidates
         return min(len(self.classes) ** 2, self.space.net.n_dyads) if candidates is None else len(candidates)
+
+    @cached_property
+    def _nearness(self) -> Nearness | None:
+        if self.space.candidates is not None:
+            return None
+        return Nearness.if_quicker(self.space, self.evaluator.blocks, self._n_cells)
 
     def best(self, ties: Ints, seed: int) -> Design:
         """The full design, or a large sample if that would pass a limit."""
@@ -114,14 +126,14 @@ class Designer(Specialised):
     def full(self, ties: Ints) -> Design:
         if self.n_evaluations > MOST_DYADS:
             raise TooManyRows(_too_large(f"{self.n_evaluations:,} dyads", MOST_DYADS))
-        pieces = chain(self._observed(ties), [(self.space.unobserved, -1.0, 0.0)], self._everything())
+        pieces = chain(self._observed(ties), [(self.space.unobserved, -1.0, 0.0)], self._everything(ties))
         return self._of(self.evaluator.state(ties), pieces, MOST_ROWS)
 
     def pieces(self, ties: Ints) -> Iterator[Design]:
         """Designs whose sums are the full design's, for when that would not fit in memory."""
         state = self.evaluator.state(ties)
         extra = [*self._observed(ties), (self.space.unobserved, -1.0, 0.0)]
-        for dyads, trials, n_ties in chain(extra, self._everything()):
+        for dyads, trials, n_ties in chain(extra, self._everything(ties)):
             rows, ones = self.evaluator.changes(state, dyads), np.ones(len(dyads))
             yield Design(rows[:, : self.width], trials * ones, n_ties * ones).where(
                 rows[:, self.width :].sum(axis=1) == 0
@@ -154,12 +166,14 @@ class Designer(Specialised):
         net = self.space.net
         return [(ties[~net.is_among(ties, net.unobserved)], 0.0, 1.0)]
 
-    def _everything(self) -> Iterator[Piece]:
+    def _everything(self, ties: Ints) -> Iterator[Piece]:
         if self.space.candidates is not None:
             yield self.space.candidates, 1.0, 0.0
-            return
-        for cells in self.classes.cells():
-            yield self.classes.example(*cells), self.classes.n_dyads(*cells), 0.0
+        elif self._nearness:
+            yield from ((dyads, counts, 0.0) for dyads, counts in self._nearness.groups(ties))
+        else:
+            for cells in self.classes.cells():
+                yield self.classes.example(*cells), self.classes.n_dyads(*cells), 0.0
 
     def _of(self, state: State, pieces: Iterable[Piece], most_rows: int = MOST_VALUES) -> Design:
         tally = _Tally(self.evaluator, state, most_rows)

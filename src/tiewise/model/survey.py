@@ -16,8 +16,7 @@ from tiewise.engine.graph import has_tie, list_adjacent
 from tiewise.engine.jit import I32s, I32Table, Routine, buffer, common, int64
 from tiewise.engine.pointers import pointer
 from tiewise.model.dyads import Classes, banded
-
-Weighted = tuple[Ints, Floats]
+from tiewise.model.nearness import TwoPaths, Weighted, degrees_of, unreturned
 
 
 @common
@@ -50,15 +49,12 @@ class Survey:
         is_loop = ties[:, 0] == ties[:, 1]
         self._unlooped = np.setdiff1d(np.arange(net.n_nodes * net.loops), ties[is_loop, 0])
         ties = ties[~is_loop]
-        self._reversed = ties[:0]
-        if net.directed:
-            self._reversed = ties[~net.is_among(ties[:, ::-1], ties), ::-1]
-        self._near = _TwoPaths(net, ties, self._reversed) if dependent and net.bipartite is None else None
+        self._reversed = unreturned(net, ties)
+        self._near = TwoPaths(net, ties, self._reversed) if dependent and net.bipartite is None else None
         self._lists_near = self._near is not None and self._near.count <= count * (2 - net.directed)
-        sent, received = (np.bincount(ends, minlength=net.n_nodes) for ends in ties.T)
-        degrees = [sent, received] if net.directed else [sent + received]
+        degrees = degrees_of(net, ties)
         # Half of a node's weight is its degree, so that bands are narrow where the ties are.
-        weights = sent + received + (2 * len(ties) + 1) / net.n_nodes
+        weights = np.sum(degrees, axis=0) + (2 * len(ties) + 1) / net.n_nodes
         most_classes = math.sqrt(self._each / (1 + net.directed))
         self._classes = classes = Classes(net, banded(keys, most_classes, weights, degrees * dependent))
         cells = np.concatenate([np.empty((2, 0), int), *map(np.array, classes.cells())], axis=1)
@@ -92,7 +88,7 @@ class Survey:
             parts.append(self._across(self._near, numbers.clip(max=self._near.count - 1), spacing))
         return parts
 
-    def _across(self, near: "_TwoPaths", numbers: Ints, weight: float = 1.0) -> Weighted:
+    def _across(self, near: TwoPaths, numbers: Ints, weight: float = 1.0) -> Weighted:
         """The ends of some two-paths. A dyad shares its weight among all the paths across it."""
         dyads = near.ends(numbers)
         dyads = dyads if self.net.directed else dyads[dyads[:, 0] < dyads[:, 1]]
@@ -103,21 +99,3 @@ class Survey:
         out = np.empty(len(dyads), np.int32)
         _count_middles(self.graph, buffer(dyads, np.int32), out)
         return out
-
-
-class _TwoPaths:
-    """Every ordered pair of a node's neighbours, in either direction, under a number of its own."""
-
-    def __init__(self, net: Network, ties: Ints, unreturned: Ints) -> None:
-        both_ways = np.vstack([ties, unreturned if net.directed else ties[:, ::-1]])
-        self._neighbours = both_ways[np.argsort(both_ways[:, 0], kind="stable"), 1]
-        self._degrees = np.bincount(both_ways[:, 0], minlength=net.n_nodes)
-        self._starts = self._degrees.cumsum() - self._degrees
-        self._firsts = np.r_[0, (self._degrees * (self._degrees - 1)).cumsum()]
-        self.count = int(self._firsts[-1])
-
-    def ends(self, numbers: Ints) -> Ints:
-        middles = np.searchsorted(self._firsts, numbers, side="right") - 1
-        first, second = np.divmod(numbers - self._firsts[middles], self._degrees[middles] - 1)
-        places = np.column_stack([first, second + (second >= first)])
-        return self._neighbours[places + self._starts[middles, None]]

@@ -41,10 +41,11 @@ def of_degree(
 
     if by is None:
         sizes = np.array([len(net.ids[ends.nodes(net)])])
-        source = Change(of_degrees, table_data(table, *ends), bound)
+        source = Change(of_degrees, table_data(table, *ends), bound, far=())
     else:
         sizes = np.bincount(by.codes[ends.nodes(net)] + 1, minlength=len(by.levels) + 1)[1:]
-        source = Change(of_degrees_by_group, table_data(table, *ends, by.codes.astype(float)), bound)
+        data = table_data(table, *ends, by.codes.astype(float))
+        source = Change(of_degrees_by_group, data, bound, far=(by.codes,))
     if net.loops:
         groups = np.zeros(net.n_nodes) if by is None else by.codes.astype(float)
         source = Change(of_degrees_with_loops, table_data(table, *ends, groups), sees_loops=True)
@@ -338,7 +339,7 @@ class isolates(Term, keywords=["degree"]):
     def bind(self, net: Network) -> Statistics:
         return Statistics(
             ["isolates"],
-            of_roles(False, False) if net.loops else Change(_isolates, bound=_isolates_bound),
+            of_roles(False, False) if net.loops else Change(_isolates, bound=_isolates_bound, far=()),
             empty=net.n_nodes,
             lower=0,
             upper=net.n_nodes,

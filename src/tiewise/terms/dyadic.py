@@ -95,7 +95,8 @@ def of_matrix(name: str, net: Network, matrix: Floats) -> Statistics:
     data = np.concatenate([[matrix.shape[1], net.n_nodes - matrix.shape[1]], matrix.ravel()])
     is_sparse = np.count_nonzero(matrix) <= MOST_MARKED_PER_NODE * net.n_nodes
     marked = np.argwhere(matrix) + np.array([0, net.n_nodes - matrix.shape[1]]) if is_sparse else None
-    return Statistics([name], Change(_matrix_cell, data, marked=marked), independent=True)
+    source = Change(_matrix_cell, data, marked=marked, far=() if is_sparse else None)
+    return Statistics([name], source, independent=True)
 
 
 def dyadic_covariate(net: Network, x: Any, attrname: str | None = None) -> tuple[str, Floats]:

@@ -96,7 +96,7 @@ def of_partners(
     else:
         sides = _SIDES[orientation if net.directed else "OTP"]
         bound = partial(_partners_bound, table, pairs, sides)
-        source = Change(_KERNELS[pairs], table_data(table, *sides), bound)
+        source = Change(_KERNELS[pairs], table_data(table, *sides), bound, far=() if pairs == "esp" else None)
     return Statistics(
         names,
         source,

@@ -46,7 +46,7 @@ def _two_paths_bound(coef: Floats, ceiling: Ceiling) -> None:
 
 
 def two_paths(name: str) -> Statistics:
-    return Statistics([name], Change(_two_paths, bound=_two_paths_bound), lower=0, monotone=True)
+    return Statistics([name], Change(_two_paths, bound=_two_paths_bound, far=()), lower=0, monotone=True)
 
 
 class twopath(Term, keywords=["triad", "degree"]):

@@ -29,7 +29,11 @@ def of_pairs(net: Network, name: str, one_way: bool, both_ways: bool) -> Statist
     """The number of pairs that are tied one way, both ways, or either."""
     data = np.array([one_way, both_ways - one_way], float)
     source = Change(
-        _pair_state, data, lambda coef, ceiling: ceiling.add_constant(one_way * coef[0]), pairwise=True
+        _pair_state,
+        data,
+        lambda coef, ceiling: ceiling.add_constant(one_way * coef[0]),
+        pairwise=True,
+        far=(),
     )
     return Statistics(
         [name], source, lower=0, upper=(net.n_dyads - net.loops * net.n_nodes) / 2, monotone=both_ways

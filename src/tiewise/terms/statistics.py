@@ -18,6 +18,8 @@ class Change:
     A dependent term may declare a ``bound``. Without one, a growing network has to visit every dyad.
     It adds nothing for a self-loop, and does not know of any, unless it ``sees_loops``. An independent one always does.
     An independent one may list the few dyads ``marked`` by values of their own, which chains then know to guess.
+    If ``far`` is given, only those node values and the degrees matter at any other dyad whose ends have no tie and no
+    neighbour in common. That spares a pseudo-likelihood most dyads of a sparse network.
     """
 
     kernel: Kernel
@@ -26,6 +28,7 @@ class Change:
     sees_loops: bool = False
     marked: Ints | None = None
     pairwise: bool = False  # whether it reads no tie but the one back
+    far: tuple[Floats | Ints, ...] | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -300,6 +303,22 @@ def keys_of(blocks: Sequence[Statistics]) -> list[Floats | Ints] | None:
     if all(block.independent and block.keys is not None for block in blocks):
         return [key for block in blocks for key in block.keys or ()]
     return None
+
+
+def far_keys_of(blocks: Sequence[Statistics]) -> list[Floats | Ints] | None:
+    """The node values that, with the degrees, decide the changes between nodes far apart; or ``None``."""
+    found: list[Floats | Ints] = []
+    for block in blocks:
+        keys: Sequence[Floats | Ints] | None = keys_of([block])
+        match block.source if keys is None else None:
+            case Change(far=far):
+                keys = far
+            case Derived(inputs=parts) | Stacked(parts=parts):
+                keys = far_keys_of(parts)
+        if keys is None:
+            return None
+        found += keys
+    return found
 
 
 def curve_of(block: Statistics) -> Curve:

@@ -33,7 +33,7 @@ def of_dyad_values(
     name: str, net: Network, dyads: Ints, values: Floats | float, otherwise: float = 0
 ) -> Statistics:
     """The sum over ties of a covariate that has these values at a few dyads."""
-    source = Change(_sparse_cell, sparse_data(net.n_nodes, dyads, values, otherwise), marked=dyads)
+    source = Change(_sparse_cell, sparse_data(net.n_nodes, dyads, values, otherwise), marked=dyads, far=())
     return Statistics([name], source, independent=True)
 
 

@@ -37,7 +37,7 @@ def _triples_bound(coef: Floats, ceiling: Ceiling) -> None:
 
 
 def triples(name: str, transitive: bool = True, cyclic: bool = True) -> Statistics:
-    source = Change(_triples, np.array([transitive, cyclic], float), _triples_bound)
+    source = Change(_triples, np.array([transitive, cyclic], float), _triples_bound, far=())
     return Statistics([name], source, lower=0, monotone=True)
 
 
