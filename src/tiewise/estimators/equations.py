@@ -180,8 +180,15 @@ class Point:
         return self.influence @ self.influence.T
 
     @property
-    def mc_variance(self) -> Floats:
-        through = self.influence @ self.whitener
+    def misfit(self) -> float:
+        """The squared length of the part of the gap that no coefficients can close."""
+        return max(float((self.gap(self.mean) ** 2).sum()) - self.distance**2, 0)
+
+    def mc_variance(self, misfit: float = 0.0) -> Floats:
+        """From the noise in the means. A ``misfit`` lets in that of the gradient and the weights too."""
+        left, values, right = self._factors
+        widening = np.sqrt(1 + misfit / values.clip(min=RIDGE) ** 2)
+        through = self.basis @ (right.T * widening / values) @ left.T @ self.whitener
         return through @ self.noise @ through.T
 
 

@@ -134,7 +134,7 @@ def _gain(point: Point, step: Floats, trial: Point, size_of: Callable[[Floats], 
 
 
 def _final_size(point: Point, controls: Controls) -> int:
-    share = (point.mc_variance.diagonal() / point.variance.diagonal()).max()
+    share = (point.mc_variance().diagonal() / point.variance.diagonal()).max()
     affordable = np.clip(WORK / max(point.work, 1), LEAST_DRAWS, MOST_DRAWS)
     return int(
         max(affordable, 20 * len(point.mean), controls.samplesize, point.size * share / controls.precision**2)
@@ -142,18 +142,18 @@ def _final_size(point: Point, controls: Controls) -> int:
 
 
 def _conclude(point: Point, iterations: int) -> Estimate:
-    spare, notes = len(point.mean) - len(point.basis), []
+    spare, misfit, notes = len(point.mean) - len(point.basis), point.misfit, []
+    mc_variance = point.mc_variance(misfit)
     if spare:
-        misfit = max(float((point.gap(point.mean) ** 2).sum()) - point.distance**2, 0)
         notes.append(
             f"There are more statistics than coefficients, so not all can be matched. Hansen's test of what is left: "
             f"chi-square {misfit:.2f} on {spare} df, p = {chdtrc(spare, misfit):.2g}."
         )
     return Estimate(
         point.moved(point.step(np.inf)),
-        point.variance + point.mc_variance,
+        point.variance + mc_variance,
         f"sandwich, from {point.size:,} draws",
-        point.mc_variance.diagonal(),
+        mc_variance.diagonal(),
         iterations=iterations,
         notes=notes,
     )
