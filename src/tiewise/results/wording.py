@@ -98,6 +98,9 @@ def checklist(fit: Record, gof: GoodnessOfFit | str, effects: pd.DataFrame | str
         gof = f"Yes, from {gof.nsim} simulated networks: {text.series(titles)}. {gof.verdict}"
     else:
         gof = f"No. {gof}"
+    across = "their sizes do not compare"
+    if not fit.process.obstacle("conditionals"):
+        across = "compare average marginal effects. tw.mediation() tests the difference"
     answers = {
         "Is dependence modelled or absorbed?": f"Modelled, through {listing(dependent, 20)}."
         if dependent
@@ -107,8 +110,7 @@ def checklist(fit: Record, gof: GoodnessOfFit | str, effects: pd.DataFrame | str
         "Are geometrically weighted terms fixed?": _decays(fit),
         "Is goodness of fit reported beyond the model's own statistics?": gof,
         "Are coefficients compared across nested models?": (
-            f"{'Other models are shown, with' if compared else 'No. To compare models, use'} their average marginal "
-            "effects: coefficients rescale when a term is added. tw.mediation() tests the difference."
+            f"{'Other models are shown' if compared else 'No'}. Coefficients rescale when a term is added, so {across}."
         ),
         "Are effects on a usable scale, beside the baseline?": f"No. {effects}"
         if isinstance(effects, str)
