@@ -17,7 +17,7 @@ ergmx = importlib.import_module("ergmx") if importlib.util.find_spec("ergmx") el
 
 GWESP = "gwesp(0.25, fixed=TRUE)"
 CASES = {
-    "coleman_2": ("edges", f"edges + mutual + {GWESP}"),
+    "kapferer2": ("edges", f"edges + {GWESP}"),
     "faux.magnolia.high": (
         "edges + nodematch('Race') + absdiff('Grade')",
         f"edges + nodematch('Grade') + {GWESP}",

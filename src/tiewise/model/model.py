@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
@@ -112,6 +113,15 @@ class Model:
 
     def listed(self, values: Floats) -> pd.DataFrame:
         """Rows of statistics under their names, without the empty tail of a curved term's counts."""
+        values, names = self._shown(values)
+        return pd.DataFrame(values, columns=names)
+
+    def summary_stats(self) -> pd.Series:
+        """The statistics of the model's own network, by name."""
+        values, names = self._shown(observed_totals(self.net, self.blocks)[None])
+        return pd.Series(values[0], names)
+
+    def _shown(self, values: Floats) -> tuple[Floats, list[str]]:
         shown, start = np.ones(values.shape[1], bool), 0
         for block in self.blocks:
             end = start + block.width
@@ -124,11 +134,7 @@ class Model:
         values = np.where(
             np.abs(values - whole) < 1e-12 * np.abs(values).max(axis=0, initial=0), whole, values
         )
-        return pd.DataFrame(values, columns=self.statistic_names).loc[:, shown]
-
-    def summary_stats(self) -> pd.Series:
-        """The statistics of the model's own network, by name."""
-        return self.listed(observed_totals(self.net, self.blocks)[None]).iloc[0].rename(None)
+        return values[:, shown], [*compress(self.statistic_names, shown)]
 
     def parts(self) -> Iterator[tuple[Statistics, slice]]:
         """Each block, and where its parameters stand."""

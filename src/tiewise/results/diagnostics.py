@@ -165,7 +165,8 @@ def diagnose(
         outcome = "Not assessed, since simulations from this model cannot be relied on."
     elif gof:
         try:
-            outcome = goodness_of_fit(fit.process, fit.estimate.theta, None, 200, gof_seed, runner)
+            spacing = fit.process.spacing(fit.estimate.correlation_time)
+            outcome = goodness_of_fit(fit.process, fit.estimate.theta, None, 200, gof_seed, runner, *spacing)
         except (ConvergenceError, NotApplicableError) as error:
             outcome = f"Not assessed. {error}"
     return Diagnostics([*found, checks.goodness("")], test, trace, None, frame).judged_by(outcome)

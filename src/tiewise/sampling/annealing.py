@@ -17,6 +17,8 @@ from tiewise.terms.statistics import Derived, Statistics
 N_STAGES = 30
 COLDEST = 30.0
 RENEWALS_PER_STAGE = 12
+# In toggles. Sums of weights seldom meet a target exactly, as counts must.
+NEAR_ENOUGH = 0.25
 
 
 @Combiner
@@ -51,7 +53,7 @@ def anneal(
         _squared_distance, np.r_[len(targets), targets, scales.ravel()], tuple(aimed), of_totals=True
     )
     blocks = (Statistics(["distance"], source, empty=distance(net.ties[:0])), per_tie("edges", 1.0), *others)
-    sampler, best, n_ties = Sampler(space, seed, runner), None, net.n_edges
+    sampler, best, n_ties = Sampler(space, seed, runner, n_chains=2), None, net.n_edges
     # The first stage is warm enough for the gaps to close at a statistic's natural pace.
     warmest = min(1 / np.sqrt(distance(net.ties) + 1), 0.05)
     for stage, coldness in enumerate(np.geomspace(warmest, COLDEST, N_STAGES)):
@@ -62,10 +64,10 @@ def anneal(
         found = [ties for chain in sampler.observe(2, steps // 4, lambda ties: ties) for ties in chain]
         best = min([*found, *([] if best is None else [best])], key=distance)
         n_ties = len(found[-1])
-        runner.report(
-            f"Annealing: stage {stage + 1} of {N_STAGES}, {np.sqrt(distance(best)):.1f} toggles away"
-        )
-        if distance(best) < 1e-12:
+        away, totals = np.sqrt(distance(best)), counter.totals(best)
+        runner.report(f"Annealing: stage {stage + 1} of {N_STAGES}, {away:.1f} toggles away")
+        counts = np.abs(totals - totals.round()) < 1e-9
+        if away < NEAR_ENOUGH and (np.abs(totals - targets)[counts] <= 0.5).all():
             break
     assert best is not None
     return best

@@ -42,10 +42,10 @@ class PooledSampler(Sampler, serves=PooledSpace):
         most_ties: int = MOST_TIES,
         interval: int | None = None,
         effort: float = math.inf,
-        n_chains: int = N_CHAINS,
+        n_chains: int | None = None,
     ) -> None:
         self.space, self.runner, self.most_ties, self.interval = space, runner, most_ties, interval
-        self._seed, self.effort, self.n_chains = seed, effort, n_chains
+        self._seed, self.effort, self.n_chains = seed, effort, n_chains or N_CHAINS
         self._blocks: Sequence[Statistics] = ()
         self._pieces: list[Piece] = []
         self._samplers: list[Sampler] = []

@@ -32,6 +32,7 @@ TRIAL_SIZE = 60
 SPACING = 1.5
 # Under limited effort, draws move closer until this many cost about what one sample may.
 USUAL_DRAWS = 100
+FEW_DRAWS = 10
 # With more dyads to visit than this, a chain gives a sparse network sooner.
 MOST_VISITED = 5_000_000
 
@@ -70,7 +71,7 @@ class Simulation(Specialised):
         """One row a draw."""
         if self.is_direct:
             return np.array(self.observe(count, Evaluator(self.space.net, self.blocks, fold=True).totals))
-        with self._chains() as (sampler, interval):
+        with self._chains(count) as (sampler, interval):
             return np.concatenate(sampler.draw(math.ceil(count / sampler.n_chains), interval))[:count]
 
     def observe(self, count: int, look: Callable[[Ints], R]) -> list[R]:
@@ -80,13 +81,15 @@ class Simulation(Specialised):
             batches = np.array_split(np.array(self.seed.spawn(count), object), min(count, 4 * N_CHAINS))
             seen = self.runner.spread(lambda seeds: [look(draw(seed)) for seed in seeds], batches)
         else:
-            with self._chains() as (sampler, interval):
+            with self._chains(count) as (sampler, interval):
                 seen = sampler.observe(math.ceil(count / sampler.n_chains), interval, look)
         return [result for batch in seen for result in batch][:count]
 
     @contextmanager
-    def _chains(self) -> Iterator[tuple[Sampler, int]]:
-        sampler = Sampler(self.space, self.seed, self.runner, self.most_ties, effort=self.effort)
+    def _chains(self, count: int) -> Iterator[tuple[Sampler, int]]:
+        # Each chain has to burn in, which is most of the work of a few draws.
+        n_chains = 2 if count <= FEW_DRAWS else None
+        sampler = Sampler(self.space, self.seed, self.runner, self.most_ties, None, self.effort, n_chains)
         # Independent dyads are promised as independent draws, however they are made.
         interval, burnin = (None, None) if self.is_independent else (self.interval, self.burnin)
         with self.explained():
