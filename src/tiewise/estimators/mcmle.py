@@ -24,6 +24,7 @@ from tiewise.model.evaluator import observed_totals
 from tiewise.sampling.chain import ChainTrouble, Improper, RanAway, Stuck, TooSlow
 from tiewise.sampling.runner import Runner
 
+NAME = "Monte Carlo MLE"
 # Distances are in standard errors. From this near, reweighting a sample is as good as drawing anew.
 NEAR = 0.35
 # A curved model is reweighted along its tangent only, which biases a longer step.

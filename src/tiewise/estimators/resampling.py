@@ -50,9 +50,8 @@ class _Step:
 def _refit(steps: Sequence[_Step], weights: Ints) -> Floats:
     """The move from the estimate, or NaN if the resample has no maximum."""
     drawn = [(int(weight), step) for weight, step in zip(weights, steps, strict=True) if weight]
-    hessian, score = (
-        sum(w * getattr(step, name) for w, step in drawn) for name in ("hessian", "first_score")
-    )
+    hessian = sum(w * step.hessian for w, step in drawn)
+    score = sum(w * step.first_score for w, step in drawn)
     reach, point = np.max([step.reach for _, step in drawn], axis=0), np.zeros(len(steps[0].reach))
     if np.linalg.eigvalsh(hessian)[0] > 1e-4:
         inverse = np.linalg.inv(hessian)

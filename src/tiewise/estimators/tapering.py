@@ -18,7 +18,7 @@ from tiewise.model.taper import Taper, held, measures
 from tiewise.sampling.chain import ChainTrouble, TooSlow
 from tiewise.sampling.runner import Runner
 from tiewise.sampling.sample import varies
-from tiewise.sampling.sampler import usual_effort
+from tiewise.sampling.sampler import is_large, usual_effort
 from tiewise.sampling.simulation import Simulation
 
 Errors = Literal["untapered", "information", "delta"]
@@ -44,8 +44,8 @@ _GATHERED = (
 class Fitter:
     """Chains that persist from one taper to the next, and from the estimate to its log-likelihood.
 
-    Unless it is ``patient``, it settles for smaller samples where the chains are slow. If ``balanced``, it starts
-    from Equilibrium Expectation.
+    Unless it is ``patient``, it settles for smaller samples where the chains are slow. It starts from Equilibrium
+    Expectation if ``by_equilibrium`` or if the network is large.
     """
 
     def __init__(
@@ -56,7 +56,7 @@ class Fitter:
         runner: Runner,
         interval: int | None,
         patient: bool,
-        balanced: bool,
+        by_equilibrium: bool,
     ) -> None:
         self.plain, self.seed, self.runner, self.interval = problem, seed, runner, interval
         self.effort = math.inf if patient else usual_effort(problem.model.net)
@@ -69,7 +69,8 @@ class Fitter:
             n_estimated=int(problem.free.sum()),
         )
         self.notes: list[str] = []
-        self.balanced, self.gathered = balanced, False
+        self.balanced = (by_equilibrium or is_large(problem.model.net)) and can_steer(problem)
+        self.method, self.gathered = equilibrium.NAME if self.balanced else mcmle.NAME, False
         self._use(taper)
 
     def _use(self, taper: Taper) -> None:

@@ -280,4 +280,4 @@ def _by_chains(
             effort = effort / bridge.GAUSS_POINTS**2 if sparing else math.inf
             likelihood = NetworkLikelihood(space, seed, runner, interval, most_ties, effort)
         found = bridge.with_loglik(found, problem, likelihood, runner, *path, sparing)
-    return found, equilibrium.NAME if balanced else "Monte Carlo MLE"
+    return found, route.NAME

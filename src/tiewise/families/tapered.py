@@ -11,9 +11,8 @@ from tiewise.arrays import Flags, Floats
 from tiewise.data.messages import check_choice
 from tiewise.data.paths import FilePath
 from tiewise.errors import DataError, FormulaError, NotApplicableError, listing
-from tiewise.estimators import equilibrium, mcmle, pseudolikelihood, tapering
+from tiewise.estimators import mcmle, pseudolikelihood, tapering
 from tiewise.estimators.screening import screen
-from tiewise.estimators.steering import can_steer
 from tiewise.families.options import checked_effort, given_offsets, given_start
 from tiewise.families.resuming import resumable
 from tiewise.io import as_network
@@ -23,7 +22,6 @@ from tiewise.model.taper import Taper, measures
 from tiewise.results.fit import Fit
 from tiewise.results.tapered import Tapered
 from tiewise.sampling.runner import Runner, Seed, seed_of, seed_sequence
-from tiewise.sampling.sampler import is_large
 from tiewise.terms.reading import FormulaLike
 
 Estimator = Literal["MLE", "EE"]
@@ -109,25 +107,23 @@ def tapered_ergm(
     exact = model.independent and not taper.on.any()
     with Runner(n_jobs, progress) as runner:
         problem = screen(model, given_offsets(model, offset_coef), np.random.default_rng(screen_seed), exact)
-        balanced = (estimate == "EE" or is_large(model.net)) and can_steer(problem)
         if exact:
-            found = pseudolikelihood.maximise(problem)[0]
+            found, method = pseudolikelihood.maximise(problem)[0], problem.direct_method
         else:
             controls = mcmle.Controls(precision or mcmle.Controls.precision, samplesize or 0, max_iterations)
-            fitter = tapering.Fitter(
-                problem, taper, chain_seed, runner, interval, precision is not None, balanced
-            )
+            patient, by_equilibrium = precision is not None, estimate == "EE"
+            fitter = tapering.Fitter(problem, taper, chain_seed, runner, interval, patient, by_equilibrium)
             if r == "estimate" and taper.on.any():
                 start = fitter.weaken(start, controls)
             found = fitter.estimate(start, controls, may_tighten=r is None and tau is None)
             if eval_loglik:
                 found = fitter.with_loglik(found, bridges, bridge_samplesize)
-            found, taper = fitter.finished(found, errors)
+            (found, taper), method = fitter.finished(found, errors), fitter.method
     process = Tapered(model, taper)
     return Fit(
         process=process,
         estimate=replace(found, notes=[_described(process), *found.notes]),
-        method=problem.direct_method if exact else equilibrium.NAME if balanced else "Monte Carlo MLE",
+        method=method,
         likelihood="true" if model.space.independent else "relative",
         n_obs=model.space.n_observed,
         n_bic=model.space.n_observed - exact * problem.n_decided,

@@ -58,7 +58,7 @@ def fit(
     return ValuedFit(
         process=ValuedErgm(model),
         estimate=found,
-        method="exact MLE" if all(used) else "Monte Carlo MLE",
+        method="exact MLE" if all(used) else mcmle.NAME,
         likelihood="true",
         n_obs=space.n_observed,
         n_bic=space.n_observed,

@@ -147,7 +147,7 @@ def alaam(
     return JointFit(
         process=process,
         estimate=replace(found, notes=[*data_in_words(model), *tapered, *found.notes]),
-        method="exact MLE" if model.independent else "Monte Carlo MLE",
+        method="exact MLE" if model.independent else mcmle.NAME,
         likelihood="true",
         n_obs=net.n_nodes,
         n_bic=net.n_nodes,

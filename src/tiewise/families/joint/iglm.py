@@ -147,7 +147,7 @@ def _with_errors(
         return Joint(model, effects).draws(theta, seed, runner, interval, burnin)
 
     check_count(2 * len(model.terms), nsim=nsim)
-    spread: uncertainty.Spread = getattr(uncertainty, errors)(found, simulate, nsim)
+    spread = (uncertainty.godambe if errors == "godambe" else uncertainty.bootstrap)(found, simulate, nsim)
     label = f"{'Godambe' if errors == 'godambe' else errors}, from {nsim} simulated populations"
     told += notes.from_simulations(model, spread)
     # Draws that have collapsed elsewhere hardly vary, which would pass for great precision.
