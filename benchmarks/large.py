@@ -119,18 +119,24 @@ def estimnet_trace(program, net):
 
 
 def beside_estimnet(given):
+    """The model is degenerate, so both programs give the coefficients that hold a steered chain at the data.
+
+    Their precision is the Monte Carlo error of the worst coefficient, in the standard errors of a tapered fit.
+    """
     net, formula = lolog.network(given.shared, "alon_yeast"), " + ".join(["edges", *REGULATION])
-    options = {"estimate": "EE", "eval_loglik": False, "seed": 1, "n_jobs": 1, **QUIET}
-    verdict, untapered = timed("EE", tw.ergm, net, formula, **options)
-    fit, tapered = timed("tapered EE", tw.tapered_ergm, net, formula, stivala2023.R, **options)
-    print(verdict)
-    frame = pd.DataFrame({"EE": verdict.coef, "tapered": fit.coef, "se": fit.se, "mc_se": fit.mc_se})[1:]
+    options = {"estimate": "EE", "eval_loglik": False, "n_jobs": 1, **QUIET}
+    runs = [timed("EE", tw.ergm, net, formula, seed=seed, **options) for seed in range(20)]
+    fit, _ = timed("tapered EE", tw.tapered_ergm, net, formula, stivala2023.R, seed=1, **options)
+    held, ours = pd.DataFrame([verdict.coef for verdict, _ in runs]), np.mean([took for _, took in runs])
+    frame = pd.DataFrame({"tapered": fit.coef, "se": fit.se, "EE": held.mean(), "spread": held.std()})[1:]
+    error = (frame["spread"] / frame["se"]).max()
+    print(f"{runs[0][0]}\nEE: {ours:.1f} s a run, with an error of {error:.2f}")
     if given.estimnet:
         trace, seconds = estimnet_trace(given.estimnet, net)
         frame = frame.assign(theirs=trace.mean(axis=0), their_mc_se=variance_of_mean(trace[None]) ** 0.5)
-        print(
-            f"EstimNetDirected: {seconds:.1f} CPU s; ratios {seconds / untapered:.1f} and {seconds / tapered:.1f}"
-        )
+        theirs = (frame["their_mc_se"] / frame["se"]).max()
+        print(f"EstimNetDirected: {seconds:.1f} CPU s, with an error of {theirs:.2f}")
+        print(f"Ratio: {seconds / ours:.1f}; at equal precision {seconds * theirs**2 / (ours * error**2):.1f}")
     else:
         print("Not found: EstimNetDirected")
     print(frame.round(4))

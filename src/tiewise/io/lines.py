@@ -5,8 +5,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from tiewise.errors import DataError
-from tiewise.io.files import File
-from tiewise.io.options import Options
 
 _NUMBER = re.compile(r"[+-]?([0-9]{1,30}\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
 
@@ -44,10 +42,10 @@ class Line:
         return number - 1
 
 
-def lines_of(file: File, options: Options, also_separating: str = "") -> Iterator[Line]:
+def lines_in(text: str, file: str, first_row: int = 1, also_separating: str = "") -> Iterator[Line]:
     """The lines that hold anything. Quotation marks keep a label with spaces together."""
     word = re.compile(rf'"([^"]*)"|([^\s{also_separating}]+)')
-    for row, text in enumerate(file.text(options.get("encoding")).split("\n"), 1):
-        plain = not also_separating and '"' not in text
-        if words := text.split() if plain else [quoted or bare for quoted, bare in word.findall(text)]:
-            yield Line(file.name, row, words)
+    for row, line in enumerate(text.split("\n"), first_row):
+        plain = not also_separating and '"' not in line
+        if words := line.split() if plain else [quoted or bare for quoted, bare in word.findall(line)]:
+            yield Line(file, row, words)

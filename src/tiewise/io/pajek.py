@@ -1,8 +1,10 @@
 """Pajek's .net and .paj files."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
+from io import StringIO
 
 import numpy as np
 import pandas as pd
@@ -14,19 +16,38 @@ from tiewise.errors import DataError
 from tiewise.io import adjacency, cells
 from tiewise.io.contents import Contents, Item, identified
 from tiewise.io.files import File
-from tiewise.io.lines import Line, lines_of
+from tiewise.io.lines import Line, lines_in
 from tiewise.io.options import Options
 
 _TIE_SECTIONS = ("*arcs", "*edges", "*arcslist", "*edgeslist", "*matrix")
 _VALUE_SECTIONS = ("*partition", "*vector")
 _OTHER_SECTIONS = ("*permutation", "*cluster", "*hierarchy")
 _TIME_SPAN = re.compile(r"\[[\d*,\-]+\]?")
+_HEADING = re.compile(r"\n([^\S\n]*\*.*)")
+_CONTENT = re.compile(r"^[^\S\n]*[^\s%#]", re.MULTILINE)
+_ONLY_NUMBERS = re.compile(r"[0-9. \t\r\n-]*")
 
 
 @dataclass
 class _Section:
+    """``text`` follows the heading, from the end of that line on."""
+
     head: Line
-    body: list[Line] = field(default_factory=list)
+    text: str
+
+    @property
+    def is_filled(self) -> bool:
+        return bool(_CONTENT.search(self.text))
+
+    @cached_property
+    def body(self) -> list[Line]:
+        lines = _uncommented(self.text, self.head.file, self.head.row)
+        for line in lines:
+            if any(_TIME_SPAN.fullmatch(word) for word in line.words[2:]):
+                raise line.error("a time span. Save each time point as a network of its own")
+            if line.words[0][-1:] == ":" and line.words[0][:-1].isdigit() and self.kind in _TIE_SECTIONS:
+                raise line.error("a relation number. Put each relation under a heading such as *Arcs :1")
+        return lines
 
     @property
     def kind(self) -> str:
@@ -62,7 +83,9 @@ def read(file: File, options: Options) -> Contents:
         previous = section
     contents: dict[str, Item] = {}
     for network in networks:
-        relations = {name: parts for name, parts in network.relations.items() if any(p.body for p in parts)}
+        relations = {
+            name: parts for name, parts in network.relations.items() if any(p.is_filled for p in parts)
+        }
         for relation, sections in (relations or {"": [*network.relations.get("", [])]}).items():
             name = " ".join(filter(None, [network.title * (len(networks) > 1), relation]))
             name = name if name and name not in contents else str(len(contents) + 1)
@@ -71,23 +94,18 @@ def read(file: File, options: Options) -> Contents:
 
 
 def _sections(file: File, options: Options) -> list[_Section]:
-    sections: list[_Section] = []
-    for line in lines_of(file, options):
-        if line.words[0].startswith("*"):
-            sections.append(_Section(line))
-        elif line.words[0].startswith(("%", "#")):
-            continue
-        elif not sections:
-            raise line.error("text before the first section, such as *Vertices")
-        elif len(line.words) > 2 and any(_TIME_SPAN.fullmatch(word) for word in line.words[2:]):
-            raise line.error("a time span. Save each time point as a network of its own")
-        elif (
-            line.words[0][-1:] == ":" and line.words[0][:-1].isdigit() and sections[-1].kind in _TIE_SECTIONS
-        ):
-            raise line.error("a relation number. Put each relation under a heading such as *Arcs :1")
-        else:
-            sections[-1].body.append(line)
+    before, *parts = _HEADING.split("\n" + file.text(options.get("encoding")))
+    if stray := _uncommented(before, file.name, 0):
+        raise stray[0].error("text before the first section, such as *Vertices")
+    sections, row = [], before.count("\n") + 1
+    for heading, text in zip(parts[::2], parts[1::2], strict=True):
+        sections.append(_Section(next(lines_in(heading, file.name, row)), text))
+        row += text.count("\n") + 1
     return sections
+
+
+def _uncommented(text: str, file: str, first_row: int) -> list[Line]:
+    return [line for line in lines_in(text, file, first_row) if not line.words[0].startswith(("%", "#"))]
 
 
 def _relation(section: _Section) -> str:
@@ -127,24 +145,51 @@ def _tables(
     bipartite = first_mode if 0 < first_mode < n else None
     nodes = _nodes(vertices, n, values)
     ids = pd.Index(nodes["id"])
-    filled = [section for section in sections if section.body] or sections[-1:]
+    filled = [section for section in sections if section.is_filled] or sections[-1:]
     if any(section.kind == "*matrix" for section in filled):
         return _from_matrix(filled, nodes, bipartite, options)
     directed = bipartite is None and any(section.kind.startswith("*arcs") for section in filled)
-    ties = []
+    parts = []
     for section in filled:
-        is_list, both_ways = section.kind.endswith("list"), directed and section.kind.startswith("*edges")
-        for line in section.body:
-            for i, j, weight in _ties(line, n, is_list):
-                ties.append((line.row, i, j, weight))
-                if both_ways and i != j:
-                    ties.append((line.row, j, i, weight))
-    listed = pd.DataFrame(ties, columns=["line", "i", "j", "weight"]).set_index("line")
+        parts.append(ties := _listed(section, n))
+        if directed and section.kind.startswith("*edges"):
+            parts.append(ties[ties["i"] != ties["j"]].rename(columns={"i": "j", "j": "i"}))
+    listed = pd.concat(parts).sort_index(kind="stable") if parts else _frame([])
     i, j = (listed[end].to_numpy(int) for end in "ij")
-    edges = pd.DataFrame({"source": ids[i], "target": ids[j]}, index=listed.index)
-    if listed["weight"].notna().any():
-        edges["weight"] = [1 if weight is None else weight for *_, weight in ties]
+    edges = pd.DataFrame({"source": ids[i], "target": ids[j]}, index=listed.index.rename("line"))
+    if "weight" in listed:
+        edges["weight"] = listed["weight"].fillna(1).to_numpy()
     return Tables(edges, nodes, directed if filled or bipartite else None, bipartite)
+
+
+def _listed(section: _Section, n: int) -> pd.DataFrame:
+    """The ties by line, as positions ``i`` and ``j``, and ``weight`` if there is any."""
+    is_list = section.kind.endswith("list")
+    if not is_list and (table := _as_table(section, n)) is not None:
+        return table
+    return _frame([(line.row, *tie) for line in section.body for tie in _ties(line, n, is_list)])
+
+
+def _as_table(section: _Section, n: int) -> pd.DataFrame | None:
+    """Many times quicker, where every line is two nodes, or two nodes and a weight."""
+    text = section.text.rstrip().partition("\n")[2]
+    with suppress(pd.errors.ParserError, pd.errors.EmptyDataError):
+        if _ONLY_NUMBERS.fullmatch(text):
+            whole = {"skip_blank_lines": False, "na_filter": False, "low_memory": False}
+            table = pd.read_csv(StringIO(text), sep=r"\s+", header=None, **whole)
+            kinds, ends = "".join(dtype.kind for dtype in table.dtypes), table.iloc[:, :2]
+            if kinds in ("ii", "iii", "iif") and ((ends >= 1) & (ends <= n)).all(axis=None):
+                table[[0, 1]] -= 1
+                table.index += section.head.row + 1
+                return table.set_axis(["i", "j", "weight"][: len(kinds)], axis=1)
+    return None
+
+
+def _frame(ties: list[tuple[int, int, int, float | None]]) -> pd.DataFrame:
+    frame = pd.DataFrame(ties, columns=["line", "i", "j", "weight"]).set_index("line")
+    if frame["weight"].isna().all():
+        return frame.drop(columns="weight")
+    return frame.assign(weight=[1 if weight is None else weight for *_, weight in ties])
 
 
 def _ties(line: Line, n: int, is_list: bool) -> list[tuple[int, int, float | None]]:

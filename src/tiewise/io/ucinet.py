@@ -15,7 +15,7 @@ from tiewise.errors import DataError
 from tiewise.io import adjacency, cells
 from tiewise.io.contents import Contents
 from tiewise.io.files import File
-from tiewise.io.lines import Line, lines_of
+from tiewise.io.lines import Line, lines_in
 from tiewise.io.options import Options
 
 _FORMATS = {
@@ -54,7 +54,8 @@ class _Header:
 
 
 def read(file: File, options: Options) -> Contents:
-    header, data = _header(list(lines_of(file, options, ",=")), file.name)
+    lines = lines_in(file.text(options.get("encoding")), file.name, also_separating=",=")
+    header, data = _header(list(lines), file.name)
     count = header.counts.get("nm", 1)
     if "list" in header.format:
         parts = [
