@@ -102,7 +102,7 @@ def proteins(given):
         fit, _ = timed("tapered", tw.tapered_ergm, net, PROTEINS, eval_loglik=False, seed=1, **QUIET)
         print(fit)
         if isinstance(fit, tw.Fit):
-            print(f"Largest t ratio in fresh chains: {lolog.t_ratio(fit, 60, 2, 2):.2f}", flush=True)
+            print(f"Largest t ratio in fresh chains: {lolog.t_ratio(fit, 200, 2, 2):.2f}", flush=True)
 
 
 def estimnet_trace(program, net):
@@ -125,7 +125,7 @@ def beside_estimnet(given):
     """
     net, formula = lolog.network(given.shared, "alon_yeast"), " + ".join(["edges", *REGULATION])
     options = {"estimate": "EE", "eval_loglik": False, "n_jobs": 1, **QUIET}
-    runs = [timed("EE", tw.ergm, net, formula, seed=seed, **options) for seed in range(20)]
+    runs = [timed("EE", tw.ergm, net, formula, seed=seed, **options) for seed in range(10)]
     fit, _ = timed("tapered EE", tw.tapered_ergm, net, formula, stivala2023.R, seed=1, **options)
     held, ours = pd.DataFrame([verdict.coef for verdict, _ in runs]), np.mean([took for _, took in runs])
     frame = pd.DataFrame({"tapered": fit.coef, "se": fit.se, "EE": held.mean(), "spread": held.std()})[1:]
@@ -136,7 +136,9 @@ def beside_estimnet(given):
         frame = frame.assign(theirs=trace.mean(axis=0), their_mc_se=variance_of_mean(trace[None]) ** 0.5)
         theirs = (frame["their_mc_se"] / frame["se"]).max()
         print(f"EstimNetDirected: {seconds:.1f} CPU s, with an error of {theirs:.2f}")
-        print(f"Ratio: {seconds / ours:.1f}; at equal precision {seconds * theirs**2 / (ours * error**2):.1f}")
+        print(
+            f"Ratio: {seconds / ours:.1f}; at equal precision {seconds * theirs**2 / (ours * error**2):.1f}"
+        )
     else:
         print("Not found: EstimNetDirected")
     print(frame.round(4))

@@ -17,7 +17,7 @@ from tiewise.estimators import mcmle, verdicts
 from tiewise.estimators.estimate import Estimate
 from tiewise.estimators.likelihood import NetworkLikelihood
 from tiewise.estimators.screening import DYADS_FOR_A_START, DYADS_PER_TIE, Problem, local_design
-from tiewise.estimators.steering import Steering, tapered
+from tiewise.estimators.steering import Start, Steering, tapered
 from tiewise.model.design import Designer
 from tiewise.model.evaluator import observed_totals
 from tiewise.model.model import Model
@@ -51,7 +51,12 @@ def estimate(
     runner: Runner,
 ) -> Estimate:
     start = mcmle.start_of(problem, init)
-    theta, basis = runner.stage(lambda: [*balance(problem, None, start, likelihood, runner)], problem.model)
+
+    def held_at_data() -> list[Floats]:
+        reached, basis = balance(problem, None, start, likelihood, runner)
+        return [reached.theta, basis]
+
+    theta, basis = runner.stage(held_at_data, problem.model)
     runner.report("Running freely at the estimate")
     design = problem.design
     spreads = np.sqrt(
@@ -84,14 +89,17 @@ def estimate(
 
 def balance(
     problem: Problem, taper: Taper | None, start: Floats, likelihood: NetworkLikelihood, runner: Runner
-) -> tuple[Floats, Floats]:
-    """The coefficients that hold the statistics at the data in the model under ``taper``, and a basis there."""
+) -> tuple[Start, Floats]:
+    """The coefficients that hold the statistics at the data in the model under ``taper``, and a basis there.
+
+    Without a taper, chains that freeze apart are left so. They are the evidence of degeneracy.
+    """
     model, moving = problem.model, problem.linear
     own = taper.tau if taper else np.zeros(len(start))
     centre = observed_totals(model.net, measures(model))
     observed = observed_totals(model.net, model.at(start).blocks)
     length, theta = float(max(FIRST_RUN * model.net.n_edges, LEAST_RUN)), start
-    left = MOST_PROPOSALS * math.sqrt(length)
+    left, gathered = MOST_PROPOSALS * math.sqrt(length), False
     felt: list[Floats] = []
     while True:
         spring = Taper(np.maximum(own, _stiffness(problem)), centre)
@@ -103,9 +111,14 @@ def balance(
             offset = (steering.samples.given.mean[: len(observed)] - observed) @ model.at(start).jacobian
             felt.append(theta - 2 * (spring.tau - own) * offset)
             later = np.array(felt[len(felt) // 2 :])[:, moving]
-            if len(felt) >= LEAST_RUNS and (steering.spent > left or _is_precise(later, problem.basis)):
+            if len(felt) < LEAST_RUNS or (steering.spent <= left and not _is_precise(later, problem.basis)):
+                continue
+            if not taper or gathered or (leader := steering.leader()) is None:
                 theta[moving] = later.mean(axis=0)
-                return theta, problem.basis
+                return Start(theta, gathered), problem.basis
+            likelihood.gather(leader)
+            felt, left, gathered = felt[-1:], left + steering.spent, True
+            break
         length, left = steering.length, left - steering.spent
         problem = replace(problem, basis=_basis_at(problem, felt[-1], likelihood.ties()))
 

@@ -35,9 +35,9 @@ N_IMPUTATIONS = 400
 # Where the taper alone holds a direction, the first-order variance vanishes, but its own noise and curvature do not.
 LEAST_VARIANCE = 0.15
 _GATHERED = (
-    "The chains froze in slightly different states, such as dense cores of different sizes, and went on from the "
-    "one nearest the data. The estimate matches the data in that state. Another seed may find another, and differ "
-    "by more than the Monte Carlo error shown. Geometrically weighted terms avoid such cores."
+    "The chains froze in slightly different states, such as with cores or hubs of different sizes, and went on from "
+    "the one nearest the data. The estimate matches the data in that state. Another seed may find another, and "
+    "differ by more than the Monte Carlo error shown."
 )
 
 
@@ -91,7 +91,8 @@ class Fitter:
     def _estimate(self, init: Floats | None, controls: mcmle.Controls) -> Estimate:
         start = mcmle.start_of(self.plain, None if init is None else init[: len(self.taper.tau)])
         if self.balanced:
-            start, basis = equilibrium.balance(self.plain, self.taper, start, self.likelihood, self.runner)
+            reached, basis = equilibrium.balance(self.plain, self.taper, start, self.likelihood, self.runner)
+            start, self.gathered = reached
             self.plain = replace(self.plain, basis=basis)
             self._use(self.taper)
         problem, start = self.problem, held(start, self.problem.model)
@@ -100,7 +101,8 @@ class Fitter:
                 try:
                     most = PROPOSALS_TO_APPROACH * math.sqrt(max(problem.model.net.n_edges, 500))
                     most = min(most, PROPOSALS_AFTER_BALANCE) if self.balanced else most
-                    start, self.gathered = approach(problem, start, self.likelihood, most, self.runner)
+                    start, gathered = approach(problem, start, self.likelihood, most, self.runner)
+                    self.gathered = gathered or (self.balanced and self.gathered)
                     problem, controls = replace(problem, baseline=start), replace(controls, good_start=True)
                 except ChainTrouble:
                     self.likelihood.restart()
