@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import networkx as nx
 import numpy as np
 import pandas as pd
@@ -10,6 +12,24 @@ MESA = tw.datasets.load("faux.mesa.high")
 SAMPLIKE = tw.datasets.load("samplike")
 HOMOPHILY = "edges + nodematch('Grade') + nodematch('Race')"
 CLOSURE = f"{HOMOPHILY} + gwesp(0.5, fixed=TRUE)"
+
+
+def noisy(fit, error):
+    """As on a large network, with its log-likelihood one standard error off."""
+    return replace(fit, estimate=replace(fit.estimate, loglik=fit.loglik + error, loglik_se=abs(error)))
+
+
+def test_noisy_likelihoods_do_not_decide_a_test():
+    net, base = tw.datasets.load("faux.magnolia.high"), "edges + nodematch('Grade')"
+    small, large = (tw.ergm(net, formula) for formula in (base, f"{base} + nodefactor('Race', levels=1:2)"))
+    exact = tw.compare(small, large).to_frame().loc[2]
+    shown = tw.compare(noisy(small, -5), noisy(large, 5))
+    assert (exact["test"], shown.to_frame().loc[2, "test"]) == ("likelihood ratio", "Wald")
+    assert shown.to_frame().loc[2, "lr"] == pytest.approx(exact["lr"], rel=0.2)
+    assert "Wald's" in str(shown)
+
+    uniform, by_level = (tw.ergm(net, f"edges + nodematch('Sex', diff={each})") for each in (False, True))
+    assert np.isnan(tw.compare(noisy(uniform, 20), noisy(by_level, 20)).to_frame().loc[2, "p"])
 
 
 def test_a_comparison_of_nested_models_matches_published_figures():

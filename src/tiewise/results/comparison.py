@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations, pairwise
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -15,6 +16,11 @@ from tiewise.display.tables import Table
 from tiewise.errors import DataError
 from tiewise.results.record import Record
 
+# A likelihood-ratio statistic with more Monte Carlo error than this no longer has its chi-square distribution.
+MOST_NOISE = 1.0
+# Roughly, the share by which Wald's statistic may differ from it on a network large enough for such noise.
+WALD_ERROR = 0.2
+
 
 @dataclass(frozen=True, repr=False)
 class Comparison(Shown):
@@ -23,7 +29,10 @@ class Comparison(Shown):
     names: Sequence[str] = ()
 
     def to_frame(self) -> pd.DataFrame:
-        """One row a model. ``lr``, ``lr_df`` and ``p`` test it against the row above, if one is nested in the other."""
+        """One row a model. ``lr``, ``lr_df`` and ``p`` test it against the row above, if one is nested in the other.
+
+        ``test`` is ``"likelihood ratio"``, or ``"Wald"`` where Monte Carlo error would swamp that.
+        """
         return self._frame.copy()
 
     def parts(self) -> list[Part]:
@@ -47,6 +56,10 @@ class Comparison(Shown):
         named = [f" ({name})" for name in self.names] or [""] * len(self.fits)
         legend = [f"{k + 1}{named[k]}: {fit.formula}  [{fit.method}]" for k, fit in enumerate(self.fits)]
         remarks = ["Monte Carlo standard errors are in parentheses."] * any(errors)
+        remarks += [
+            f"The test of model {number} is Wald's, since the log-likelihoods are too noisy for their ratio."
+            for number in frame.index[frame["test"] == "Wald"]
+        ]
         table = Table([*map(str, frame.index)], columns)
         return [Heading("Model comparison"), table, Lines(legend), Lines([*remarks, *self.doubts])]
 
@@ -57,7 +70,7 @@ class Comparison(Shown):
         for (a, first), (b, second) in combinations(frame.iterrows(), 2):
             error = 2 * math.hypot(first["loglik_se"], second["loglik_se"])
             gaps = {name.upper(): abs(first[name] - second[name]) for name in ("aic", "bic")}
-            if b == a + 1 and not math.isnan(second["lr"]):
+            if b == a + 1 and second["test"] == "likelihood ratio":
                 gaps["the likelihood-ratio test at 5%"] = abs(second["lr"] - chdtri(second["lr_df"], 0.05))
             if close := [name for name, gap in gaps.items() if gap < 2 * error]:
                 found.append(
@@ -104,9 +117,8 @@ def compare(*fits: Record) -> Comparison:
     frame = pd.DataFrame({name: [getattr(fit, name) for fit in fits] for name in columns})
     frame.index = pd.RangeIndex(1, len(fits) + 1, name="model")
     frame.insert(5, "delta_aic", frame["aic"] - frame["aic"].min())
-    tests = [(np.nan,) * 3, *(_ratio_test(*pair) for pair in pairwise(fits))]
-    frame[["lr", "lr_df", "p"]] = tests
-    return Comparison(fits, frame, names)
+    tests = pd.DataFrame([_Test(), *(_test(*pair) for pair in pairwise(fits))], frame.index)
+    return Comparison(fits, frame.join(tests), names)
 
 
 def _obstacle(first: Record, fit: Record) -> str:
@@ -168,11 +180,32 @@ def _same_ties(first: Record, second: Record) -> bool:
     return all(np.array_equal(a.keys(own), np.sort(a.keys(places[other]))) for own, other in pairs)
 
 
-def _ratio_test(*pair: Record) -> tuple[float, float, float]:
+class _Test(NamedTuple):
+    lr: float = math.nan
+    lr_df: float = math.nan
+    p: float = math.nan
+    test: str = ""
+
+
+def _test(*pair: Record) -> _Test:
     small, large = sorted(pair, key=lambda fit: fit.df)
     if small.df == large.df or not small.process.nested_in(
         small.estimate.theta, large.process, large.estimate.theta
     ):
-        return (np.nan,) * 3
+        return _Test()
     statistic, df = 2 * (large.loglik - small.loglik), large.df - small.df
-    return statistic, df, chdtrc(df, max(statistic, 0))
+    noise = 2 * math.hypot(small.loglik_se, large.loglik_se)
+    if noise > MOST_NOISE and WALD_ERROR * (wald := _wald(small, large)) < noise:
+        return _Test(wald, df, chdtrc(df, wald), "Wald")
+    swamped = noise > MOST_NOISE and abs(statistic - chdtri(df, 0.05)) < 2 * noise
+    return _Test(statistic, df, math.nan if swamped else chdtrc(df, max(statistic, 0)), "likelihood ratio")
+
+
+def _wald(small: Record, large: Record) -> float:
+    """Of the coefficients that the larger model adds, or NaN if it differs in any other way."""
+    names = large.coef.index[large.free]
+    added = ~names.isin(small.coef.index)
+    if added.sum() != large.df - small.df or not small.coef.index.isin(large.coef.index).all():
+        return math.nan
+    coef = large.corrected[large.free].to_numpy()[added]
+    return float(coef @ np.linalg.solve(large.estimate.cov[np.ix_(added, added)], coef))
