@@ -205,7 +205,8 @@ def main():
     parser.add_argument("--data", help="only the models of this data set")
     given = parser.parse_args()
     print("Not found:", ", ".join(["ergmx"] * (not ergmx) + ["R"] * (not given.rscript)) or "no peer")
-    for part in given.parts:
+    # A child's peak memory starts from this process's, which the tables would raise.
+    for part in sorted(given.parts, key=lambda part: part != "startup"):
         if part == "startup":
             startup()
             continue
