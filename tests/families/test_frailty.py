@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import expit
+from scipy.stats import binom
 
 import tiewise as tw
 
@@ -44,6 +45,13 @@ def test_draws_average_over_the_effects(fit):
     edges = fit.simulate(200, "stats", seed=1)["edges"]
     assert edges.mean() == pytest.approx(density * fit.network.n_dyads, abs=4 * edges.std() / np.sqrt(200))
     assert abs(density * fit.network.n_dyads - fit.network.n_edges) < 0.35 * edges.std()
+
+
+def test_the_bend_is_the_second_derivative_under_thinning(fit):
+    degrees, kept = np.bincount(fit.network.ties.ravel()), np.arange(N)[:, None]
+    shares = 1 - 1e-4 * np.arange(3)
+    means = [(binom.pmf(kept, degrees, share) * np.log1p(kept)).sum() for share in shares]
+    assert fit.process.bends() == pytest.approx(np.diff(means, 2) / 1e-8, rel=1e-3)
 
 
 def test_methods_of_the_fit(fit, tmp_path):

@@ -33,14 +33,18 @@ class _Step(NamedTuple):
     mc_variance: Floats
 
 
-def _newton(clusters: Floats, theta: Floats, observed: Floats, n_variances: int) -> _Step:
+def _newton(clusters: Floats, theta: Floats, observed: Floats, bends: Floats) -> _Step:
     """A variance that would fall below zero stops there, and its statistic is left unmatched."""
-    width, plain = len(theta), len(theta) - n_variances
-    within = (clusters - clusters.mean(axis=1, keepdims=True)).reshape(-1, clusters.shape[3])
-    within = within.T @ within / (len(within) * (1 - 1 / clusters.shape[1]))
-    slopes = np.hstack([within[:width, :plain], within[:width, width:] / (2 * np.sqrt(theta[plain:]))])
-    means = clusters[..., :width].mean(axis=(1, 2))
-    gap, spread = observed - means.mean(axis=0), np.cov(clusters[..., :width].reshape(-1, width).T)
+    width, plain = len(theta), len(theta) - len(bends)
+    statistics, n_ties = clusters[..., :width], clusters[..., -1]
+    centred = (clusters - clusters.mean(axis=1, keepdims=True))[..., :-1]
+    n_chains, length = clusters.shape[1:3]
+    within = np.einsum("kcdi,kcdj->kij", centred[..., :width], centred) / ((n_chains - 1) * length)
+    own_slopes = np.dstack([within[..., :plain], within[..., width:] / (2 * np.sqrt(theta[plain:]))])
+    slopes, means = own_slopes.mean(axis=0), statistics.mean(axis=(1, 2))
+    gap, spread = observed - means.mean(axis=0), np.cov(statistics.reshape(-1, width).T)
+    # Draws differ in density, which bends the statistics as uneven degrees do. One network cannot show that part.
+    gap[plain:] += bends / 2 * n_ties.var() / max(n_ties.mean(), 1) ** 2
     inverse, free = np.linalg.inv(slopes), np.ones(width, bool)
     step = inverse @ gap
     while (below := free & (np.arange(width) >= plain) & (theta + step < 0)).any():
@@ -49,9 +53,9 @@ def _newton(clusters: Floats, theta: Floats, observed: Floats, n_variances: int)
         step[free] = np.linalg.solve(slopes[np.ix_(free, free)], (gap - slopes @ step)[free])
     moved = slopes @ step
     distance, reach = (
-        float(np.sqrt(moved @ np.linalg.solve(m, moved))) for m in (spread, within[:width, :width])
+        float(np.sqrt(moved @ np.linalg.solve(m, moved))) for m in (spread, within.mean(axis=0)[:, :width])
     )
-    noise = (means @ inverse.T).var(axis=0, ddof=1) / len(means)
+    noise = ((means + own_slopes @ step) @ inverse.T).var(axis=0, ddof=1) / len(means)
     return _Step(step, distance, reach, inverse @ spread @ inverse.T + np.diag(noise), noise)
 
 
@@ -59,17 +63,20 @@ def estimate(
     draws: Callable[[Floats], FrailtyDraws],
     start: pd.Series,
     observed: Floats,
-    n_variances: int,
+    bends: Floats,
     nsim: int,
     max_iterations: int,
     runner: Runner,
 ) -> Estimate:
-    """Few sets of effects serve until the estimate is near, and then ``nsim``."""
+    """Few sets of effects serve until the estimate is near, and then ``nsim``.
+
+    ``bends`` holds the second derivative of each variance's statistic in the share of ties kept at random.
+    """
     theta = last = start.to_numpy()
-    count, setbacks, variances = FEW_EFFECTS, 0, slice(-n_variances, None)
+    count, setbacks, variances = FEW_EFFECTS, 0, slice(-len(bends), None)
     for iteration in range(1, max_iterations + 1):
         try:
-            found = _newton(draws(theta).clusters(count, DRAWS_PER_CHAIN), theta, observed, n_variances)
+            found = _newton(draws(theta).clusters(count, DRAWS_PER_CHAIN), theta, observed, bends)
         except (ChainTrouble, np.linalg.LinAlgError):
             if (setbacks := setbacks + 1) == MOST_SETBACKS:
                 raise DegeneracyError(

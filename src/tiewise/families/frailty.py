@@ -84,7 +84,7 @@ def frailty_ergm(
         def draws(theta: Floats) -> FrailtyDraws:
             return process.draws(theta, root, runner, None, None, n_chains=3)
 
-        found = frailty.estimate(draws, start, observed, count, nsim, max_iterations, runner)
+        found = frailty.estimate(draws, start, observed, process.bends(), nsim, max_iterations, runner)
     notes = [
         f"{name} is 0: the degrees are no more uneven than the other terms make them, so these effects can go."
         for name, value in zip(model.names[-count:], found.theta[-count:], strict=True)

@@ -21,7 +21,7 @@ from tiewise.results.traces import Trace
 from tiewise.sampling.frailty import FrailtyDraws
 from tiewise.sampling.runner import Runner
 from tiewise.sampling.sample import Sample
-from tiewise.terms.degrees import of_degree
+from tiewise.terms.degrees import observed_degrees, of_degree
 from tiewise.terms.ends import BOTH, HEAD, TAIL
 from tiewise.terms.statistics import Curve, Statistics
 
@@ -58,6 +58,11 @@ class Frailty(Process):
     ) -> FrailtyDraws:
         sides = [SIDES[kind] for kind in self.kinds]
         return FrailtyDraws(self.model, sides, theta, seed, runner, interval, burnin, n_chains)
+
+    def bends(self) -> Floats:
+        """For each variance, the second derivative of its statistic in the share of the ties kept at random."""
+        degrees = np.array([observed_degrees(self.model.net, SIDES[kind]) for kind in self.kinds])
+        return (degrees * (degrees - 1) * np.log1p(-1 / degrees.clip(min=2) ** 2)).sum(axis=1)
 
     def trace(self, theta: Floats, size: int, seed: np.random.SeedSequence, runner: Runner) -> Trace:
         """A variance that stopped at 0 leaves its statistic unmatched, so that one is left out."""

@@ -13,6 +13,7 @@ from tiewise.sampling.runner import Runner
 from tiewise.sampling.sampler import N_CHAINS, Sampler, ties_allowed
 from tiewise.sampling.simulation import TRIAL_SIZE, Simulation
 from tiewise.terms.actors import of_end_values
+from tiewise.terms.dyadic import per_tie
 from tiewise.terms.ends import Ends
 
 R = TypeVar("R")
@@ -43,7 +44,7 @@ class FrailtyDraws:
     ) -> None:
         self.model, self._sides, self._burnin = model, sides, max(interval or 0, burnin or 0)
         self._blocks, count = model.at(theta).blocks, len(sides)
-        self._coef = np.concatenate([theta[:-count], np.zeros(count), np.sqrt(theta[-count:])])
+        self._coef = np.concatenate([theta[:-count], np.zeros(count), np.sqrt(theta[-count:]), [0]])
         effects_seed, chain_seed = seed.spawn(2)
         self._rng = np.random.default_rng(effects_seed)
         self._sampler = Sampler(
@@ -57,14 +58,18 @@ class FrailtyDraws:
         """Draw new effects and burn in. Returns the correlation time."""
         sampler, is_first = self._sampler, not self._sampler.chains
         effects = self._rng.standard_normal((len(self._sides), self.model.net.n_nodes))
-        blocks = (*self._blocks, *map(of_end_values, ["frailty"] * len(effects), self._sides, effects))
+        own = map(of_end_values, ["frailty"] * len(effects), self._sides, effects)
+        blocks = (*self._blocks, *own, per_tie("ties", 1.0))
         sampler.aim(blocks, self._coef, self._burnin or math.ceil(BURNIN * sampler.correlation_time))
         if is_first and not self._burnin:
             sampler.sample(TRIAL_SIZE)
         return math.ceil(sampler.correlation_time)
 
     def clusters(self, count: int, length: int) -> Floats:
-        """Statistics as (effects, chain, draw, statistic), the effects' own last. Raises ``ChainTrouble``."""
+        """Statistics as (effects, chain, draw, statistic): the model's, the effects' own, and the number of ties.
+
+        Raises ``ChainTrouble``.
+        """
         return np.array([self._sampler.draw(length, self._renew() // 2 + 1) for _ in range(count)])
 
     def observe(self, count: int, look: Callable[[Ints], R]) -> list[R]:
