@@ -250,6 +250,14 @@ def test_a_default_taper_that_leaves_two_peaks_is_tightened(school):
     assert fit.diagnostics(gof=False, **QUICK).converged
 
 
+@pytest.mark.slow
+def test_a_default_taper_that_holds_only_steered_chains_is_tightened():
+    formula = "edges + gwdegree(log(2), fixed=TRUE) + gwesp(log(2), fixed=TRUE)"
+    fit = tw.tapered_ergm(shared.network("yeast_ppi"), formula, eval_loglik=False, **QUICK)
+    assert "r was halved" in fit.summary()
+    assert fit.diagnostics(200, gof=False, **QUICK).to_frame()["t_ratio"].abs().max() < 0.5
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [

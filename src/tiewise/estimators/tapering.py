@@ -12,13 +12,13 @@ from tiewise.estimators import bridge, equilibrium, mcmle, verdicts
 from tiewise.estimators.estimate import Estimate
 from tiewise.estimators.likelihood import NetworkLikelihood
 from tiewise.estimators.screening import Problem
-from tiewise.estimators.steering import approach, can_steer, tapered
+from tiewise.estimators.steering import ALIKE, approach, can_steer, tapered
 from tiewise.model.evaluator import Evaluator
 from tiewise.model.taper import Taper, held, measures
 from tiewise.sampling.chain import ChainTrouble, TooSlow
 from tiewise.sampling.runner import Runner
 from tiewise.sampling.sample import varies
-from tiewise.sampling.sampler import is_large, usual_effort
+from tiewise.sampling.sampler import LEAST_USABLE, is_large, usual_effort
 from tiewise.sampling.simulation import Simulation
 
 Errors = Literal["untapered", "information", "delta"]
@@ -32,6 +32,8 @@ KURTOSIS_SIZE = 1000
 # The search for r starts at 1, and takes steps of this factor.
 R_STEP, WEAKEST_R, STRONGEST_R = math.sqrt(2), 8, 0.25
 N_IMPUTATIONS = 400
+# In their own standard deviations: fresh chains this far from the data have left it.
+ASTRAY = 4
 # Where the taper alone holds a direction, the first-order variance vanishes, but its own noise and curvature do not.
 LEAST_VARIANCE = 0.15
 _GATHERED = (
@@ -78,15 +80,21 @@ class Fitter:
 
     def estimate(self, init: Floats | None, controls: mcmle.Controls, may_tighten: bool = False) -> Estimate:
         """Its parameters end with those of the penalty, until it is :meth:`finished`."""
+        found = None
         try:
-            return self._estimate(init, controls)
+            found = self._estimate(init, controls)
+            return self._confirmed(found)
         except DegeneracyError:
             if not may_tighten or not self.taper.on.any():
                 raise
         self._use(self.taper.scaled(4))
-        self.likelihood.restart()
         self.notes.append("The model is degenerate under the default taper, so r was halved.")
-        return self._estimate(init, controls)
+        if found is None:
+            self.likelihood.restart()
+            return self._confirmed(self._estimate(init, controls))
+        # The chains of the estimate are at the data, where a tighter taper changes little.
+        start = held(found.theta[: len(self.taper.tau)], self.problem.model)
+        return self._confirmed(self._refine(start, controls, good_start=True))
 
     def _estimate(self, init: Floats | None, controls: mcmle.Controls) -> Estimate:
         start = mcmle.start_of(self.plain, None if init is None else init[: len(self.taper.tau)])
@@ -95,22 +103,48 @@ class Fitter:
             start, self.gathered = reached
             self.plain = replace(self.plain, basis=basis)
             self._use(self.taper)
-        problem, start = self.problem, held(start, self.problem.model)
+        start, steered = held(start, self.problem.model), False
+        if can_steer(self.problem):
+            most = PROPOSALS_TO_APPROACH * math.sqrt(max(self.problem.model.net.n_edges, 500))
+            most = min(most, PROPOSALS_AFTER_BALANCE) if self.balanced else most
+            try:
+                start, gathered = approach(self.problem, start, self.likelihood, most, self.runner)
+                self.gathered, steered = gathered or (self.balanced and self.gathered), True
+            except ChainTrouble:
+                self.likelihood.restart()
+        return self._refine(start, controls, steered)
+
+    def _refine(self, start: Floats, controls: mcmle.Controls, good_start: bool) -> Estimate:
+        problem = self.problem
+        if good_start:
+            problem, controls = replace(problem, baseline=start), replace(controls, good_start=True)
         try:
-            if can_steer(problem):
-                try:
-                    most = PROPOSALS_TO_APPROACH * math.sqrt(max(problem.model.net.n_edges, 500))
-                    most = min(most, PROPOSALS_AFTER_BALANCE) if self.balanced else most
-                    start, gathered = approach(problem, start, self.likelihood, most, self.runner)
-                    self.gathered = gathered or (self.balanced and self.gathered)
-                    problem, controls = replace(problem, baseline=start), replace(controls, good_start=True)
-                except ChainTrouble:
-                    self.likelihood.restart()
             return mcmle.estimate(problem, start, self.likelihood, controls, self.runner)
         except TooSlow as slow:
             raise verdicts.too_slow(self.plain.model, self.problem.model, start, slow) from None
         except ConvergenceError as error:
             raise verdicts.despite_taper(self.plain.model, error) from None
+
+    def _confirmed(self, found: Estimate) -> Estimate:
+        """Steering can build a dense core that lasts, but that a simulation from the data would never reach."""
+        model, linear = self.problem.model, self.problem.model.at(found.theta)
+        fresh = NetworkLikelihood(
+            model.space, self.seed, self.runner, None, effort=usual_effort(model.net) / 10
+        )
+        try:
+            fresh.aim(linear)
+            free, given = fresh.sample(LEAST_USABLE)
+        except ChainTrouble:
+            # Chains this slow prove nothing either way.
+            return found
+        matched = linear.jacobian[:, self.problem.free]
+        values, observed = free.flat @ matched, given.mean @ matched
+        allowed = np.maximum(ASTRAY * values.std(axis=0), ALIKE * np.abs(observed) + 1)
+        if (np.abs(values.mean(axis=0) - observed) <= allowed).all():
+            return found
+        cause = "steered chains match the data, but fresh ones that start there leave it, despite the taper"
+        error = verdicts.left_the_data(model, found.theta, free.mean, cause)
+        raise verdicts.despite_taper(self.plain.model, error)
 
     def weaken(self, init: Floats | None, controls: mcmle.Controls) -> Floats:
         """Turn from the taper at r = 1 to the weakest that leaves one peak, and return a start for that."""
