@@ -102,7 +102,12 @@ class NetworkLikelihood:
 
     def gather(self, leader: int) -> None:
         """Put every free chain where one of them is."""
-        self._samplers[0].gather(leader)
+        self.place(self._samplers[0].chains[leader].ties())
+
+    def place(self, ties: Ints) -> None:
+        """Put every free chain at a network. Each keeps its own random stream."""
+        for chain in self._samplers[0].chains:
+            chain.load(chain.plan, ties)
 
     def restart(self) -> None:
         for sampler in self._samplers:

@@ -34,6 +34,8 @@ R_STEP, WEAKEST_R, STRONGEST_R = math.sqrt(2), 8, 0.25
 N_IMPUTATIONS = 400
 # In their own standard deviations: fresh chains this far from the data have left it.
 ASTRAY = 4
+# Of a default r that fresh chains escape.
+MOST_HALVINGS = 2
 # Where the taper alone holds a direction, the first-order variance vanishes, but its own noise and curvature do not.
 LEAST_VARIANCE = 0.15
 _GATHERED = (
@@ -80,21 +82,26 @@ class Fitter:
 
     def estimate(self, init: Floats | None, controls: mcmle.Controls, may_tighten: bool = False) -> Estimate:
         """Its parameters end with those of the penalty, until it is :meth:`finished`."""
-        found = None
-        try:
-            found = self._estimate(init, controls)
-            return self._confirmed(found)
-        except DegeneracyError:
-            if not may_tighten or not self.taper.on.any():
-                raise
-        self._use(self.taper.scaled(4))
-        self.notes.append("The model is degenerate under the default taper, so r was halved.")
-        if found is None:
-            self.likelihood.restart()
-            return self._confirmed(self._estimate(init, controls))
-        # The chains of the estimate are at the data, where a tighter taper changes little.
-        start = held(found.theta[: len(self.taper.tau)], self.problem.model)
-        return self._confirmed(self._refine(start, controls, good_start=True))
+        halvings = 0
+        while True:
+            found = None
+            try:
+                found = self._estimate(init, controls)
+                self._confirm(found)
+                break
+            except DegeneracyError:
+                if not may_tighten or not self.taper.on.any() or halvings >= (MOST_HALVINGS if found else 1):
+                    raise
+            if found:
+                init = found.theta
+            else:
+                self.likelihood.restart()
+            self._use(self.taper.scaled(4))
+            halvings += 1
+        if halvings:
+            again = " twice" * (halvings > 1)
+            self.notes.append(f"The model is degenerate under the default taper, so r was halved{again}.")
+        return found
 
     def _estimate(self, init: Floats | None, controls: mcmle.Controls) -> Estimate:
         start = mcmle.start_of(self.plain, None if init is None else init[: len(self.taper.tau)])
@@ -103,47 +110,46 @@ class Fitter:
             start, self.gathered = reached
             self.plain = replace(self.plain, basis=basis)
             self._use(self.taper)
-        start, steered = held(start, self.problem.model), False
-        if can_steer(self.problem):
-            most = PROPOSALS_TO_APPROACH * math.sqrt(max(self.problem.model.net.n_edges, 500))
-            most = min(most, PROPOSALS_AFTER_BALANCE) if self.balanced else most
-            try:
-                start, gathered = approach(self.problem, start, self.likelihood, most, self.runner)
-                self.gathered, steered = gathered or (self.balanced and self.gathered), True
-            except ChainTrouble:
-                self.likelihood.restart()
-        return self._refine(start, controls, steered)
-
-    def _refine(self, start: Floats, controls: mcmle.Controls, good_start: bool) -> Estimate:
-        problem = self.problem
-        if good_start:
-            problem, controls = replace(problem, baseline=start), replace(controls, good_start=True)
+        problem, start = self.problem, held(start, self.problem.model)
         try:
+            if can_steer(problem):
+                try:
+                    most = PROPOSALS_TO_APPROACH * math.sqrt(max(problem.model.net.n_edges, 500))
+                    most = min(most, PROPOSALS_AFTER_BALANCE) if self.balanced else most
+                    start, gathered = approach(problem, start, self.likelihood, most, self.runner)
+                    self.gathered = gathered or (self.balanced and self.gathered)
+                    problem, controls = replace(problem, baseline=start), replace(controls, good_start=True)
+                except ChainTrouble:
+                    self.likelihood.restart()
             return mcmle.estimate(problem, start, self.likelihood, controls, self.runner)
         except TooSlow as slow:
             raise verdicts.too_slow(self.plain.model, self.problem.model, start, slow) from None
         except ConvergenceError as error:
             raise verdicts.despite_taper(self.plain.model, error) from None
 
-    def _confirmed(self, found: Estimate) -> Estimate:
-        """Steering can build a dense core that lasts, but that a simulation from the data would never reach."""
+    def _confirm(self, found: Estimate) -> None:
+        """Steering can hold chains in a state, such as with or without a dense core, that free ones do not reach.
+
+        Then the chains move to where the free ones went, so that another attempt starts there.
+        """
         model, linear = self.problem.model, self.problem.model.at(found.theta)
-        fresh = NetworkLikelihood(
-            model.space, self.seed, self.runner, None, effort=usual_effort(model.net) / 10
-        )
+        effort = usual_effort(model.net) / 10
+        fresh = NetworkLikelihood(model.space, self.seed, self.runner, None, effort=effort)
+        self.runner.report("Running fresh chains at the estimate")
         try:
             fresh.aim(linear)
-            free, given = fresh.sample(LEAST_USABLE)
-        except ChainTrouble:
-            # Chains this slow prove nothing either way.
-            return found
+            simulated = fresh.sample(LEAST_USABLE).free.mean
+        except ChainTrouble as trouble:
+            simulated = trouble.statistics
+        given = self.likelihood.glimpse(linear, 2, 1).given
         matched = linear.jacobian[:, self.problem.free]
-        values, observed = free.flat @ matched, given.mean @ matched
-        allowed = np.maximum(ASTRAY * values.std(axis=0), ALIKE * np.abs(observed) + 1)
-        if (np.abs(values.mean(axis=0) - observed) <= allowed).all():
-            return found
+        spread = np.sqrt(np.linalg.pinv(found.cov, hermitian=True).diagonal())
+        allowed = np.maximum(ASTRAY * spread, ALIKE * np.abs(given.mean @ matched) + 1)
+        if (np.abs((simulated - given.mean) @ matched) <= allowed).all():
+            return
+        self.likelihood.place(fresh.ties())
         cause = "steered chains match the data, but fresh ones that start there leave it, despite the taper"
-        error = verdicts.left_the_data(model, found.theta, free.mean, cause)
+        error = verdicts.left_the_data(model, found.theta, simulated, cause)
         raise verdicts.despite_taper(self.plain.model, error)
 
     def weaken(self, init: Floats | None, controls: mcmle.Controls) -> Floats:

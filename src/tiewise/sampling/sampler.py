@@ -106,12 +106,6 @@ class Sampler(Specialised):
         self.chains: list[Chain] = []
         self.correlation_time = 4.0 * max(int(self.space.is_free(self.space.net.ties).sum()), 16)
 
-    def gather(self, leader: int) -> None:
-        """Put every chain where one of them is. Each keeps its own random stream."""
-        ties = self.chains[leader].ties()
-        for chain in self.chains:
-            chain.load(chain.plan, ties)
-
     def aim(self, blocks: Sequence[Statistics], coef: Floats, burnin: int | None = None) -> None:
         """Turn to a distribution, and burn in. The proposal is tuned only while burning in."""
         is_new = self._plan is None or self._plan.blocks != blocks
