@@ -150,7 +150,7 @@ def fit_row(case, rscript):
     if ergmx:
         try:
             theirs, row["ergmx"] = timed(their_fit, case, net)
-        except (ergmx.DegeneracyError, RuntimeError):
+        except ergmx.DegeneracyError, RuntimeError:
             return row
         row |= {"its error": theirs.loglik_se, "ratio": row["ergmx"] / row["tiewise"]}
     if rscript and case in MODELS:

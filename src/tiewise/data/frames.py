@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+lazy import narwhals.stable.v2 as nw
 
 from tiewise.data.messages import shown_all
 from tiewise.errors import DataError
@@ -15,8 +16,6 @@ def is_frame(table: Any) -> bool:
     """Whether this is a data frame of pandas, polars, Arrow or the like."""
     if isinstance(table, pd.DataFrame | np.ndarray | pd.Series | pd.Index | Mapping | Sequence):
         return isinstance(table, pd.DataFrame)
-    import narwhals.stable.v2 as nw
-
     return isinstance(nw.from_native(table, pass_through=True), nw.DataFrame | nw.LazyFrame)
 
 
@@ -49,8 +48,6 @@ def as_pandas(table: Any, what: str) -> pd.DataFrame:
 
 def _from_other_library(table: Any) -> pd.DataFrame:
     """Convert column by column, which needs no Arrow and keeps integers with nulls exact."""
-    import narwhals.stable.v2 as nw
-
     frame = nw.from_native(table)
     if isinstance(frame, nw.LazyFrame):
         frame = frame.collect()

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+lazy from scipy.sparse import csr_array
 
 from tiewise.arrays import Ints
 from tiewise.data.frames import as_pandas, is_frame
@@ -32,8 +33,6 @@ def is_sparse(values: Any) -> bool:
 
 
 def sparse_matrix(n: int, directed: bool, ties: Ints, values: Any, unobserved: Ints) -> Any:
-    from scipy.sparse import csr_array
-
     pairs = np.concatenate([ties, unobserved])
     cells = np.append(pd.Series(values).to_numpy(float, na_value=np.nan), np.full(len(unobserved), np.nan))
     if not directed:

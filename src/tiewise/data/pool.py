@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -13,17 +13,15 @@ from tiewise.data.ids import locate
 from tiewise.data.network import Network
 from tiewise.errors import DataError, FormulaError
 
-T = TypeVar("T")
-
 
 class Siblings:
     """The networks of one pool, for what must be settled over all of them, such as a factor's levels."""
 
-    def __init__(self, parts: Sequence["Part"]) -> None:
+    def __init__(self, parts: Sequence[Part]) -> None:
         self.parts = parts
         self._settled: dict[Hashable, Any] = {}
 
-    def once(self, key: Hashable, settle: Callable[[], T]) -> T:
+    def once[T](self, key: Hashable, settle: Callable[[], T]) -> T:
         if key not in self._settled:
             self._settled[key] = settle()
         return self._settled[key]
@@ -161,7 +159,7 @@ class Pool(Network):
     def n_dyads(self) -> int:
         return sum(part.n_dyads for part in self.parts)
 
-    def each(self, task: Callable[[Part], T]) -> list[T]:
+    def each[T](self, task: Callable[[Part], T]) -> list[T]:
         """Do something with every part, and name the part in any error."""
         done = []
         for part in self.parts:

@@ -24,10 +24,10 @@ class Roster:
     attributes: pd.DataFrame
     bipartite: int | None = None
 
-    def reordered(self, order: Ints, bipartite: int | None) -> "Roster":
+    def reordered(self, order: Ints, bipartite: int | None) -> Roster:
         return Roster(self.ids[order], self.attributes.iloc[order].reset_index(drop=True), bipartite)
 
-    def extended(self, ids: pd.Index) -> "Roster":
+    def extended(self, ids: pd.Index) -> Roster:
         """With further nodes, whose attributes are missing."""
         everyone = self.ids.append(ids)
         return replace(self, ids=everyone, attributes=with_gaps(self.attributes, range(len(everyone))))

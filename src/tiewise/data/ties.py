@@ -43,7 +43,7 @@ class Rows:
     heads: Ints
     attributes: pd.DataFrame
 
-    def __getitem__(self, chosen: Flags | Ints) -> "Rows":
+    def __getitem__(self, chosen: Flags | Ints) -> Rows:
         return Rows(self.tails[chosen], self.heads[chosen], self.attributes.iloc[chosen])
 
     def __len__(self) -> int:

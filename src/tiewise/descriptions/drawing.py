@@ -1,7 +1,7 @@
 """Draw networks, coloured by an attribute."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,9 +11,8 @@ from tiewise.data.ties import weights
 from tiewise.descriptions.mixing import MISSING, levels_of
 from tiewise.errors import DataError
 from tiewise.io import as_network
-
-if TYPE_CHECKING:
-    from tiewise.display.plots.canvas import Figure
+lazy from tiewise.display.plots import networks
+lazy from tiewise.display.plots.canvas import Figure
 
 MOST_NODES, MOST_TIES = 20_000, 200_000
 MOST_LEVELS, MOST_LABELLED = 16, 40
@@ -21,7 +20,7 @@ MOST_LEVELS, MOST_LABELLED = 16, 40
 
 def draw(
     net: Any, color: str | None = None, *, labels: bool | str | None = None, width: str | None = None
-) -> "Figure":
+) -> Figure:
     """Draw a network, or several side by side. One network always gives one picture.
 
     Parameters
@@ -40,8 +39,6 @@ def draw(
     --------
     >>> figure = draw(mesa, color="Grade")
     """
-    from tiewise.display.plots import networks
-
     if isinstance(net, list | tuple):
         net = {f"Network {number}": each for number, each in enumerate(net, 1)}
     nets = {

@@ -1,7 +1,7 @@
 """Ties within and between the levels of an attribute."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,9 +13,8 @@ from tiewise.display.tables import Table
 from tiewise.errors import DataError, listing
 from tiewise.io import as_network
 from tiewise.terms.attributes import ALL_NODES, Factor, categories, mode_nodes
-
-if TYPE_CHECKING:
-    from tiewise.display.plots.canvas import Figure
+lazy from tiewise.display.plots import matrix
+lazy from tiewise.display.plots.canvas import Figure
 
 MISSING = "(missing)"
 MOST_LEVELS, MOST_SHOWN = 1000, 40
@@ -77,10 +76,8 @@ class MixingMatrix(Shown):
         table = Table([*ties.index], columns)
         return [Heading(f"Ties by {title}"), table, *(note for note, due in notes.items() if due)]
 
-    def plot(self) -> "Figure":
+    def plot(self) -> Figure:
         """Cells shaded by density and labelled with their ties."""
-        from tiewise.display.plots import matrix
-
         return matrix.plot(self.ties, self.density)
 
 

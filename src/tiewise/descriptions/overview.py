@@ -1,7 +1,7 @@
 """A first look at a network: its size, shape, degrees and attributes."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,9 +16,8 @@ from tiewise.errors import listing
 from tiewise.formula.tree import spell
 from tiewise.io import as_network
 from tiewise.terms.base import Kind
-
-if TYPE_CHECKING:
-    from tiewise.display.plots.canvas import Figure
+lazy from tiewise.display.plots import degrees
+lazy from tiewise.display.plots.canvas import Figure
 
 MOST_LEVELS, MOST_DEGREES = 8, 30
 
@@ -60,10 +59,8 @@ class Description(Shown):
             Folded("Nodes by degree", [Table.of(degrees[:MOST_DEGREES]), more]),
         ]
 
-    def plot(self) -> "Figure":
+    def plot(self) -> Figure:
         """Each degree distribution as bars, beside the share of nodes at or above each degree on log scales."""
-        from tiewise.display.plots import degrees
-
         names = {name: words for name, (words, _) in degree_counts(self.network).items()}
         return degrees.plot(degree_table(self.network).rename(columns=names))
 

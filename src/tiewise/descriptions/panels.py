@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,9 +17,9 @@ from tiewise.model.evaluator import Evaluator
 from tiewise.terms.base import Formula, Term, vocabularies
 from tiewise.terms.statistics import Statistics, names_of
 
-Function: TypeAlias = Callable[[Network], Any]
-Feature: TypeAlias = str | Term | Formula | Function | Mapping[str, Function]
-Features: TypeAlias = Feature | Sequence[Feature]
+type Function = Callable[[Network], Any]
+type Feature = str | Term | Formula | Function | Mapping[str, Function]
+type Features = Feature | Sequence[Feature]
 
 _SPELLINGS = {"esp": "espartners", "dsp": "dspartners", "geodesic": "distance", "triads": "triadcensus"}
 _KINDS = {
@@ -73,7 +73,7 @@ def of_function(name: str, function: Function, net: Network) -> Panel:
         found = function(seen.network)
         try:
             values = np.array(found if keys is None else [found[key] for key in keys], float, ndmin=1)
-        except (KeyError, TypeError, ValueError):
+        except KeyError, TypeError, ValueError:
             values = np.zeros(0)
         if values.shape != (len(labels),) or not np.isfinite(values).all():
             raise DataError(

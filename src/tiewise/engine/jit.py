@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Annotated, Any, Generic, ParamSpec, TypeVar, cast, get_type_hints
+from typing import Annotated, Any, cast, get_type_hints
 
 import numba
 import numpy as np
@@ -50,9 +50,9 @@ _SCALARS[tuple[int, int]] = types.UniTuple(types.int64, 2)
 _OPTIONS = {"error_model": "numpy", "_nrt": False, "pipeline_class": Pipeline}
 _INTERNAL = {**_OPTIONS, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 _lock = threading.RLock()
-_common: list["_Lazy"] = []
+_common: list[_Lazy] = []
 _compiled_any = False
-_travelled: dict[str, "_Lazy"] = {}
+_travelled: dict[str, _Lazy] = {}
 _said: set[str] = set()
 _FIRST_RUN = "tiewise is compiling for this machine; later runs start at once."
 _EVERY_RUN = (
@@ -60,17 +60,13 @@ _EVERY_RUN = (
     "Set NUMBA_CACHE_DIR to one that can."
 )
 
-P = ParamSpec("P")
-R = TypeVar("R")
-F = TypeVar("F", bound=Callable[..., Any])
 
-
-def inline(function: F) -> F:
+def inline[F: Callable[..., Any]](function: F) -> F:
     """Compile a helper into the compiled functions that call it."""
     return cast(F, numba.njit(forceinline=True, **_INTERNAL)(function))
 
 
-def outline(function: F) -> F:
+def outline[F: Callable[..., Any]](function: F) -> F:
     """Compile a helper that is too large or too rarely reached to inline."""
     return cast(F, numba.njit(forceinline=False, no_rewrites=True, **_INTERNAL)(function))
 
@@ -110,7 +106,7 @@ class _Lazy:
                 # A user's function may read globals that the cache would freeze.
                 with _configured(_FIRST_RUN if self._is_ours else ""):
                     result = self._compile(signature, self._is_ours)
-            except (RuntimeError, OSError):
+            except RuntimeError, OSError:
                 with _configured(_EVERY_RUN):
                     result = self._compile(signature, False)
             if first_ever and _compiled_any and self in _common:
@@ -129,7 +125,7 @@ def _arrived(token: str, kind: type[_Lazy], *recipe: Any) -> _Lazy:
     return _travelled[token]
 
 
-class Routine(_Lazy, Generic[P, R]):
+class Routine[**P, R](_Lazy):
     """A compiled function that Python calls. It releases the GIL, and fills its caller's arrays."""
 
     def __init__(self, function: Callable[P, R]) -> None:
@@ -174,10 +170,9 @@ class Combiner(Kernel):
 
 
 BY_ADDRESS: dict[int, Kernel] = {}
-L = TypeVar("L", bound=_Lazy)
 
 
-def common(lazy: L) -> L:
+def common[L: _Lazy](lazy: L) -> L:
     """Mark what ordinary models need: it all compiles at first use, so that later formulas never wait."""
     _common.append(lazy)
     return lazy

@@ -1,7 +1,7 @@
 """Raw pointers and calls by address. With ``NUMBA_DISABLE_JIT=1`` they are arrays and plain calls."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
 from llvmlite import ir
@@ -10,12 +10,10 @@ from numba.extending import intrinsic
 
 from tiewise.engine.jit import BY_ADDRESS, INTERPRETED
 
-F = TypeVar("F", bound=Callable[..., Any])
-
 LINE = 16  # 32-bit cells in a cache line
 
 
-def _compiled_as(typer: Callable[..., Any]) -> Callable[[F], F]:
+def _compiled_as[F: Callable[..., Any]](typer: Callable[..., Any]) -> Callable[[F], F]:
     def decorate(function: F) -> F:
         return function if INTERPRETED else cast(F, intrinsic(typer))
 

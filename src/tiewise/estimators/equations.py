@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+lazy from scipy.optimize import brentq
 
 from tiewise.arrays import Flags, Floats
 from tiewise.sampling.growth import Exploded, Grower
@@ -153,9 +154,6 @@ class Point:
 
         if np.linalg.norm(damped(-80)) <= radius:
             return right.T @ damped(-80)
-        # Importing it would add a tenth to every start-up.
-        from scipy.optimize import brentq
-
         return right.T @ damped(brentq(lambda x: np.linalg.norm(damped(x)) - radius, -80, 80))
 
     def straight_step(self, radius: float) -> Floats:

@@ -77,7 +77,7 @@ def estimate(
     for iteration in range(1, max_iterations + 1):
         try:
             found = _newton(draws(theta).clusters(count, DRAWS_PER_CHAIN), theta, observed, bends)
-        except (ChainTrouble, np.linalg.LinAlgError):
+        except ChainTrouble, np.linalg.LinAlgError:
             if (setbacks := setbacks + 1) == MOST_SETBACKS:
                 raise DegeneracyError(
                     "The model is degenerate: near the data, simulated networks fill up with ties or stop changing. "

@@ -196,7 +196,7 @@ def _score(design: Design, offset: Floats) -> Floats:
 def _refit(design: Design, offset: Floats) -> Floats:
     try:
         return regress(design, offset).coef
-    except (Collinear, Separated):
+    except Collinear, Separated:
         return np.full(design.rows.shape[1], np.nan)
 
 

@@ -43,7 +43,7 @@ def known_point(problem: Problem, theta: Floats) -> tuple[Floats, float] | None:
         at = np.where(model.shapes, problem.theta, theta)
         try:
             theta[moving] += regress(*local_design(model, problem.design, at, moving)).coef
-        except (Collinear, Separated):
+        except Collinear, Separated:
             return None
     coef = np.where(kept, model.at(theta).coef, 0)
     return coef, loglik(space, linear._replace(blocks=blocks, coef=coef[kept]))

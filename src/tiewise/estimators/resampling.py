@@ -68,7 +68,7 @@ def _refit(steps: Sequence[_Step], weights: Ints) -> Floats:
     designs = [Design(s.design.rows, w * s.design.trials, w * s.design.ties) for w, s in drawn]
     try:
         return regress(Design.joined(designs), np.concatenate([step.offset for _, step in drawn])).coef
-    except (Collinear, Separated):
+    except Collinear, Separated:
         return np.full(len(point), np.nan)
 
 

@@ -162,7 +162,7 @@ class Fitter:
             try:
                 init = starts[r] = self.estimate(init, rough).theta
                 tried[r] = self._least_kurtosis(init)
-            except (ConvergenceError, ChainTrouble):
+            except ConvergenceError, ChainTrouble:
                 tried[r] = 1.0
                 self.likelihood.restart()
             r = R_STEP ** round(math.log(r, R_STEP) + (1 if tried[r] >= LEAST_KURTOSIS else -1))

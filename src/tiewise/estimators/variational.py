@@ -64,7 +64,7 @@ def starts(
     design = design.where(kept := np.isfinite(offset))
     try:
         start[free] = regress(replace(design, rows=design.rows[:, free]), offset[kept]).coef
-    except (Collinear, Separated):
+    except Collinear, Separated:
         start[free] = baseline[free]
     firsts = [start]
     if init is not None:

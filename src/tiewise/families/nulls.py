@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -21,9 +21,8 @@ from tiewise.model.space import listed
 from tiewise.results.goodness import MOST_PRINTED, GoodnessOfFit, goodness_of_fit
 from tiewise.results.record import Record
 from tiewise.sampling.runner import Runner, Seed, seed_sequence
-
-if TYPE_CHECKING:
-    from tiewise.display.plots.canvas import Figure
+lazy from tiewise.display.plots import histograms
+lazy from tiewise.display.plots.canvas import Figure
 
 _SPELLINGS = dict.fromkeys(["er", "erdos-renyi", "erdős–rényi", "erdős-rényi", "gnm"], "edges")  # noqa: RUF001
 _SPELLINGS |= dict.fromkeys(["degree", "degree-preserving"], "degrees")
@@ -65,10 +64,8 @@ class NullTest(Shown):
         heading = Heading(f"The network against {self.draws.nsim:,} {self.null}")
         return [heading, table, Items(self.draws.misses), least + more]
 
-    def plot(self) -> "Figure":
+    def plot(self) -> Figure:
         """Histograms of the null for up to four statistics, and otherwise the panels of a goodness of fit."""
-        from tiewise.display.plots import histograms
-
         frame = self.to_frame()
         if len(frame) > MOST_HISTOGRAMS:
             return self.draws.plot()

@@ -4,22 +4,19 @@ import inspect
 import os
 from collections.abc import Callable
 from functools import partial, wraps
-from typing import Any, ParamSpec, TypeVar, cast
+from typing import Any, cast
 
 from tiewise.data.paths import FilePath
 from tiewise.errors import ConvergenceError, DataError
 from tiewise.families import checkpoints
 from tiewise.results.fit import Fit
 
-P = ParamSpec("P")
-F = TypeVar("F", bound=Fit)
-
 # At a prompt, nothing holds on to the exception, so the call that goes on from it is kept here.
 _latest: list[Callable[..., Fit]] = []
 _families: dict[str, Callable[..., Fit]] = {}
 
 
-def resumable(estimate: Callable[P, F]) -> Callable[P, F]:
+def resumable[**P, F: Fit](estimate: Callable[P, F]) -> Callable[P, F]:
     """For a family's fitting function, which takes ``init``, ``max_iterations`` and ``checkpoint`` by keyword.
 
     The last is served here. The estimator only has to tell its runner what it has ``reached``.

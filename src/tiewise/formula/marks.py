@@ -22,7 +22,7 @@ class BySize:
     def __post_init__(self) -> None:
         _check_count(self.count)
 
-    def __neg__(self) -> "BySize":
+    def __neg__(self) -> BySize:
         return replace(self, dropped=not self.dropped)
 
 

@@ -37,7 +37,7 @@ class Span:
 class Node:
     span: Span = field(compare=False, repr=False)
 
-    def walk(self) -> Iterator["Node"]:
+    def walk(self) -> Iterator[Node]:
         yield self
 
 

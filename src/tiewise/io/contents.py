@@ -1,7 +1,7 @@
 """Files that can hold several networks, and choosing among them."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import pandas as pd
 
@@ -13,10 +13,8 @@ Item = Callable[[], Any]
 
 Contents = Mapping[str, Item | list[Item]]
 
-_Entry = TypeVar("_Entry")
 
-
-def chosen(contents: Mapping[str, _Entry], name: Any, file: str) -> _Entry:
+def chosen[Entry](contents: Mapping[str, Entry], name: Any, file: str) -> Entry:
     if not contents:
         raise DataError(f"{file} holds no network.")
     if name is None and len(contents) == 1:

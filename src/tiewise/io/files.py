@@ -14,6 +14,8 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+lazy from bs4 import UnicodeDammit
+
 from tiewise.data import limits, storage
 from tiewise.data.messages import warn
 from tiewise.data.paths import open_for_reading
@@ -48,8 +50,6 @@ class File:
 
     def text(self, encoding: str | None) -> str:
         """The content as text whose lines end in a line feed."""
-        from bs4 import UnicodeDammit
-
         decoded = UnicodeDammit(
             self.content, [encoding] if encoding else [], user_encodings=["utf-8", "cp1252"]
         )

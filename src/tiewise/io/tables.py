@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,7 +16,7 @@ from tiewise.io.grid import Grid, grid_of, too_many_cells
 from tiewise.io.headers import Cells
 from tiewise.io.options import Options
 
-Table: TypeAlias = Grid | pd.DataFrame
+type Table = Grid | pd.DataFrame
 
 NO_IDS = pd.Index([])
 _ROW_NUMBER = re.compile(r"((edge|tie|link|row)\W?_?)?(id|index|no\.?|nr\.?)|row|x", re.IGNORECASE)

@@ -44,21 +44,21 @@ class Design:
     batches: Ints | None = None
 
     @classmethod
-    def mean(cls, designs: Sequence["Design"]) -> "Design":
+    def mean(cls, designs: Sequence[Design]) -> Design:
         if len(designs) == 1:
             return designs[0]
         whole = cls.joined(designs)
         return replace(whole, trials=whole.trials / len(designs), ties=whole.ties / len(designs))
 
     @classmethod
-    def joined(cls, designs: Sequence["Design"]) -> "Design":
+    def joined(cls, designs: Sequence[Design]) -> Design:
         whole = cls(*map(np.concatenate, zip(*((d.rows, d.trials, d.ties) for d in designs), strict=True)))
         if all(d.batches is None for d in designs):
             return whole
         batches = [np.zeros(len(d.rows), np.int8) if d.batches is None else d.batches for d in designs]
         return replace(whole, batches=np.concatenate(batches))
 
-    def where(self, kept: Flags) -> "Design":
+    def where(self, kept: Flags) -> Design:
         if kept.all():
             return self
         batches = None if self.batches is None else self.batches[kept]

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress
-from typing import Any, NamedTuple, Self, TypeAlias
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -24,7 +24,7 @@ from tiewise.terms.reading import FormulaLike, as_formula, vocabulary_for
 from tiewise.terms.statistics import Statistics, names_of
 from tiewise.terms.summed import shares
 
-Coefficients: TypeAlias = float | Sequence[float] | Floats | Mapping[str, float] | pd.Series
+type Coefficients = float | Sequence[float] | Floats | Mapping[str, float] | pd.Series
 
 
 class Linear(NamedTuple):
@@ -212,7 +212,7 @@ def by_name(values: Coefficients, names: Sequence[str], argument: str, partial: 
         values = [named.get(name, np.nan) for name in names]
     try:
         vector = np.array(values, float, ndmin=1)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise DataError(f"{argument} must hold numbers.") from None
     if vector.shape != (len(names),):
         raise DataError(f"{argument} has {vector.size} values, but needs {len(names)}: {listing(names, 30)}.")

@@ -24,7 +24,7 @@ class PooledSpace(Space):
     parts: tuple[Space, ...] = ()
 
     @classmethod
-    def of(cls, pool: Pool, parts: Sequence[Space]) -> "PooledSpace":
+    def of(cls, pool: Pool, parts: Sequence[Space]) -> PooledSpace:
         bounds = tuple(bound for part in parts for bound in part.bounds)
         first = parts[0]
         return cls(pool, bounds=bounds, keeps=first.keeps, constraints=first.constraints, parts=tuple(parts))
@@ -41,7 +41,7 @@ class PooledSpace(Space):
     def n_observed(self) -> int:
         return sum(part.n_observed for part in self.parts)
 
-    def only(self, dyads: Ints) -> "PooledSpace":
+    def only(self, dyads: Ints) -> PooledSpace:
         parts = (part.only(own) for part, own in zip(self.parts, self.net.split(dyads), strict=True))
         return replace(self, parts=tuple(parts))
 

@@ -59,7 +59,7 @@ class Space:
     bounds: tuple[Statistics, ...] = ()
     keeps: Keeps = Keeps.NOTHING
     constraints: Formula = _UNCONSTRAINED
-    observation: "Space | None" = None
+    observation: Space | None = None
     reference: Reference | None = None
 
     @property
@@ -76,7 +76,7 @@ class Space:
         )
 
     @cached_property
-    def given(self) -> "Space | None":
+    def given(self) -> Space | None:
         """The part of the space that the data leave open, or ``None`` if they fix the network."""
         return self.observation or (self.only(self.unobserved) if len(self.unobserved) else None)
 
@@ -105,18 +105,18 @@ class Space:
         )
         return int(sum(counts)) - len(self.unobserved)
 
-    def same_as(self, other: "Space") -> bool:
+    def same_as(self, other: Space) -> bool:
         """Whether two spaces on one network hold the same networks, as far as their constraints show."""
         own, others = ((space.label, space.n_observed, repr(space.reference)) for space in (self, other))
         return own == others
 
-    def freezing(self, marks: Statistics, in_blocks: bool = False) -> "Space":
+    def freezing(self, marks: Statistics, in_blocks: bool = False) -> Space:
         return replace(self, frozen=(*self.frozen, marks), in_blocks=self.in_blocks and in_blocks)
 
-    def among(self, candidates: Ints | None) -> "Space":
+    def among(self, candidates: Ints | None) -> Space:
         return self if candidates is None else replace(self, candidates=candidates.astype(np.int32))
 
-    def only(self, dyads: Ints) -> "Space":
+    def only(self, dyads: Ints) -> Space:
         """The part of this space in which no other dyads change."""
         return self.freezing(listed(self.net, dyads, inside=False)).among(dyads)
 

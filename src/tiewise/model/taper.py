@@ -44,7 +44,7 @@ class Taper:
     def on(self) -> Flags:
         return self.tau > 0
 
-    def scaled(self, factor: float) -> "Taper":
+    def scaled(self, factor: float) -> Taper:
         return replace(self, tau=factor * self.tau)
 
     def penalty(self, values: Floats) -> Floats:

@@ -29,7 +29,7 @@ class Averages(NamedTuple):
     gradients: Floats
     noise: Floats
 
-    def combined(self, weights: Floats) -> "Averages":
+    def combined(self, weights: Floats) -> Averages:
         return Averages(*(weights @ part for part in self))
 
     def errors(self, cov: Floats) -> Floats:

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 from scipy.special import chdtrc, ndtr
+lazy from arviz_stats.base import array_stats
 
 from tiewise.arrays import Floats
 from tiewise.results.traces import Trace
@@ -14,8 +15,6 @@ COLUMNS = ["observed", "mean", "sd", "t_ratio", "z", "p", "ess", "rhat", "geweke
 def measures(trace: Trace, slack: float) -> pd.DataFrame:
     """``slack`` is the estimate's own Monte Carlo variance, as a share of its sampling variance. It moves the
     simulated means off the data by that share of their variance, so the moment test allows for it."""
-    from arviz_stats.base import array_stats
-
     frame = pd.DataFrame(np.nan, pd.Index(trace.names, name="statistic"), COLUMNS)
     # A frozen chain would otherwise pass for a perfect one.
     moving = varies(trace.free.draws)

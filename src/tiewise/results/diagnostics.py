@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,9 +20,8 @@ from tiewise.results.goodness import GoodnessOfFit, goodness_of_fit
 from tiewise.results.record import Record
 from tiewise.results.traces import Trace
 from tiewise.sampling.runner import Runner
-
-if TYPE_CHECKING:
-    from tiewise.display.plots.canvas import Figure
+lazy from tiewise.display.plots import traces
+lazy from tiewise.display.plots.canvas import Figure
 
 MOST_TRACES = 16
 _VERDICTS: dict[Failure, str] = {
@@ -81,7 +80,7 @@ class Diagnostics(Shown):
             "" if self.failures else " No check failed."
         )
 
-    def judged_by(self, gof: GoodnessOfFit | str) -> "Diagnostics":
+    def judged_by(self, gof: GoodnessOfFit | str) -> Diagnostics:
         """With the last check made from this goodness of fit, or left unmade for this reason."""
         kept = None if isinstance(gof, str) else gof
         return replace(self, checks=[*self.checks[:-1], checks.goodness(gof)], gof=kept)
@@ -125,10 +124,8 @@ class Diagnostics(Shown):
     def parts(self) -> list[Part]:
         return [*self.findings(), Heading("Simulated statistics"), *self.tables()]
 
-    def plot(self, *statistics: str) -> "Figure":
+    def plot(self, *statistics: str) -> Figure:
         """Traces and densities of the statistics named. By default of all, or of the 16 that mix worst."""
-        from tiewise.display.plots import traces
-
         names = [*self.trace.names]
         if unknown := [name for name in statistics if name not in names]:
             raise DataError(f"No trace of {listing(unknown)}. There are {listing(names, 30)}.")

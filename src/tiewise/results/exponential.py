@@ -11,7 +11,7 @@ from tiewise.data.pool import Pool
 from tiewise.estimators.likelihood import Likelihood, NetworkLikelihood
 from tiewise.model.evaluator import observed_totals
 from tiewise.results import traces
-from tiewise.results.process import Ability, Draws, Process, R
+from tiewise.results.process import Ability, Draws, Process
 from tiewise.sampling.chain import ChainTrouble
 from tiewise.sampling.runner import Runner
 from tiewise.sampling.sampler import Sampler, ties_allowed
@@ -50,7 +50,7 @@ class Exponential(Process):
         given = replace(self, model=replace(self.model, space=space.given or space.only(space.unobserved)))
         return given.draws(theta, seed, runner, None, None)
 
-    def observations(
+    def observations[R](
         self,
         theta: Floats,
         count: int,

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 
@@ -24,9 +24,7 @@ from tiewise.results.summary import Summary
 from tiewise.results.tables import Scale, table
 from tiewise.sampling.runner import Runner, Seed, seed_sequence
 from tiewise.terms.reading import FormulaLike
-
-if TYPE_CHECKING:
-    from tiewise.display.plots.canvas import Figure
+lazy from tiewise.display.plots.canvas import Figure
 
 
 @storage.saved_as("fit")
@@ -283,7 +281,7 @@ class Fit(Record):
         with Runner(1, True) as runner:
             return moderation(self, term, by, at, interaction, level, runner)
 
-    def plot(self, scale: Scale = "coef", level: float = 0.95) -> "Figure":
+    def plot(self, scale: Scale = "coef", level: float = 0.95) -> Figure:
         """Coefficients, ``"odds"`` ratios or average marginal effects (``"ame"``), with their intervals."""
         return table(self, scale=scale, level=level).plot()
 
@@ -296,7 +294,7 @@ class Fit(Record):
         seed: Seed = None,
         n_jobs: int | None = None,
         progress: bool = True,
-    ) -> "Figure":
+    ) -> Figure:
         """The observed network beside ``nsim`` simulated ones, as :func:`tiewise.draw` draws them."""
         check_count(0, nsim=nsim)
         color = color or self.process.colour()
@@ -314,7 +312,7 @@ class Fit(Record):
         path: str | PathLike[str] | None = None,
         *,
         title: str | None = None,
-        others: Sequence["Fit"] = (),
+        others: Sequence[Fit] = (),
         color: str | None = None,
         nsim: int = 200,
         seed: Seed = None,

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,9 +20,8 @@ from tiewise.options import check_count
 from tiewise.results.process import Process
 from tiewise.results.tallies import LEVEL, Tally
 from tiewise.sampling.runner import Runner
-
-if TYPE_CHECKING:
-    from tiewise.display.plots.canvas import Figure
+lazy from tiewise.display.plots import envelopes
+lazy from tiewise.display.plots.canvas import Figure
 
 # With fewer simulations no two-sided p-value can fall below the level, and every model would pass.
 LEAST_NSIM = 40
@@ -118,10 +117,8 @@ class GoodnessOfFit(Shown):
             *self.tables(),
         ]
 
-    def plot(self, *panels: str) -> "Figure":
+    def plot(self, *panels: str) -> Figure:
         """All panels, or those named. Misses are marked, and unreachable pairs have an axis of their own."""
-        from tiewise.display.plots import envelopes
-
         return envelopes.plot(
             [
                 envelopes.Envelope(p.title, tally.trimmed, p.unit, p.axis, p.labels is None, p.apart)

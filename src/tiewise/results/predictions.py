@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import product
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -23,7 +23,7 @@ from tiewise.results.process import Draws
 from tiewise.results.record import Record
 from tiewise.sampling.runner import Seed, seed_sequence
 
-Scenarios: TypeAlias = Mapping[str, Any] | Sequence[Mapping[str, float]] | pd.DataFrame
+type Scenarios = Mapping[str, Any] | Sequence[Mapping[str, float]] | pd.DataFrame
 
 # Up to this many evaluations, simulated probabilities average conditional ones instead of counting ties.
 MOST_SMOOTHED = 50_000_000

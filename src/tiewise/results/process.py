@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Literal, Protocol, TypeVar
+from typing import Any, ClassVar, Literal, Protocol
 
 import numpy as np
 import pandas as pd
@@ -26,7 +26,6 @@ from tiewise.sampling.runner import Runner, Seed, seed_sequence
 from tiewise.terms.reading import FormulaLike, as_formula, vocabulary_for
 from tiewise.terms.statistics import Statistics
 
-R = TypeVar("R")
 Output = Literal["network", "stats"]
 # "conditionals" are tie probabilities given the rest of the network, and every effect that is built on them.
 Ability = Literal["gof", "diagnostics", "predict", "conditionals", "averages", "refit", "compare"]
@@ -35,7 +34,7 @@ Ability = Literal["gof", "diagnostics", "predict", "conditionals", "averages", "
 class Draws(Protocol):
     """Nearly independent networks at given coefficients."""
 
-    def observe(self, count: int, look: Callable[[Ints], R]) -> list[R]:
+    def observe[R](self, count: int, look: Callable[[Ints], R]) -> list[R]:
         """What ``look`` makes of each draw's ties."""
 
     def statistics(self, count: int) -> Floats:
@@ -101,7 +100,7 @@ class Process:
         if reason := self.obstacle(ability):
             raise NotApplicableError(reason)
 
-    def mismatch(self, other: "Process") -> str:
+    def mismatch(self, other: Process) -> str:
         """Why this family's likelihood is not on the scale of another's for the same data, if it is not."""
         return ""
 
@@ -109,7 +108,7 @@ class Process:
         """The models whose likelihoods multiply to this one's, each with its parameters."""
         return [(self.model, theta)]
 
-    def nested_in(self, theta: Floats, other: "Process", other_theta: Floats) -> bool:
+    def nested_in(self, theta: Floats, other: Process, other_theta: Floats) -> bool:
         """Whether this model is a special case of another of the same data."""
         inner, outer = self.factors(theta), other.factors(other_theta)
         return len(inner) == len(outer) and all(is_nested(*a, *b) for a, b in zip(inner, outer, strict=True))
@@ -131,7 +130,7 @@ class Process:
         """A draw as panels see it. Override this where a draw is more than ties."""
         return Snapshot(self.model.net, draw)
 
-    def observations(
+    def observations[R](
         self,
         theta: Floats,
         count: int,

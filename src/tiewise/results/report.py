@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from html import escape
 from importlib import resources
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any
 
 import pandas as pd
 
@@ -18,11 +18,7 @@ from tiewise.results.comparison import compare
 from tiewise.results.diagnostics import Diagnostics
 from tiewise.results.goodness import GoodnessOfFit
 from tiewise.results.tables import table
-
-if TYPE_CHECKING:
-    from tiewise.display.plots.canvas import Figure
-
-T = TypeVar("T")
+lazy from tiewise.display.plots.canvas import Figure
 
 MOST_DRAWN = 5000
 _PAGE = """<!DOCTYPE html>
@@ -96,14 +92,14 @@ def report(
     return Report(_PAGE.format(title=title, style=style, links=links, sections=body))
 
 
-def _tried(make: Callable[[], T]) -> T | str:
+def _tried[T](make: Callable[[], T]) -> T | str:
     try:
         return make()
     except (NotApplicableError, ConvergenceError) as error:
         return str(error)
 
 
-def _picture(figure: "Figure", description: str) -> Picture:
+def _picture(figure: Figure, description: str) -> Picture:
     return Picture(figure.to_svg(), description)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -18,9 +18,8 @@ from tiewise.display.tables import Table, as_latex, as_markdown
 from tiewise.errors import DataError, listing, suggestion
 from tiewise.options import check_between, check_count
 from tiewise.results.record import Record
-
-if TYPE_CHECKING:
-    from tiewise.display.plots.canvas import Figure
+lazy from tiewise.display.plots import intervals
+lazy from tiewise.display.plots.canvas import Figure
 
 Scale = Literal["coef", "odds", "ame"]
 _AXES = {"coef": "Coefficient", "odds": "Conditional odds ratio", "ame": "Average marginal effect"}
@@ -79,10 +78,8 @@ class ModelTable(Shown):
             raise DataError(f"A table is saved as {listing(formats)}, not as {Path(path).name!r}.")
         write_page(path, formats[suffix]())
 
-    def plot(self) -> "Figure":
+    def plot(self) -> Figure:
         """The estimates and their intervals."""
-        from tiewise.display.plots import intervals
-
         label = f"{_AXES[self._scale]}, with its {100 * self._level:g}% interval"
         return intervals.plot(self._estimates, label, ratios=self._scale == "odds")
 

@@ -15,7 +15,7 @@ from tiewise.model.model import Model
 from tiewise.model.taper import Taper, held
 from tiewise.results import traces
 from tiewise.results.exponential import Exponential
-from tiewise.results.process import Ability, R
+from tiewise.results.process import Ability
 from tiewise.sampling.runner import Runner
 from tiewise.sampling.sampler import usual_effort
 from tiewise.sampling.simulation import Simulation
@@ -28,7 +28,7 @@ class _Draws:
     simulation: Simulation
     n_hidden: int
 
-    def observe(self, count: int, look: Callable[[Ints], R]) -> list[R]:
+    def observe[R](self, count: int, look: Callable[[Ints], R]) -> list[R]:
         return self.simulation.observe(count, look)
 
     def statistics(self, count: int) -> Floats:

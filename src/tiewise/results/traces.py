@@ -41,7 +41,7 @@ class Trace:
         """Simulated minus observed, as (chain, draw, statistic)."""
         return self.free.draws - self.given.mean
 
-    def estimated(self, model: Model, theta: Floats) -> "Trace":
+    def estimated(self, model: Model, theta: Floats) -> Trace:
         """From the model's statistics to those that the estimate matches: one for each free parameter."""
         free = ~model.offsets & np.isfinite(theta)
         projection = model.at(theta).jacobian[:, free]

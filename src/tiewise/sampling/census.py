@@ -141,7 +141,7 @@ class Census:
         least = np.where(sizes > 1e-12 * sizes.max(axis=0).clip(max=1), sizes, np.inf).min(axis=0)
         return 2.0 ** -np.floor(np.log2(np.where(np.isfinite(least), least, 1))) / RESOLUTION
 
-    def _count(self, tally: "_Tally", everyone: Sequence["_Tally"]) -> None:
+    def _count(self, tally: _Tally, everyone: Sequence[_Tally]) -> None:
         for first in tally.steps[::STRIDE]:
             state = tally.evaluator.state(self._ties(first ^ (first >> 1)))
             tally.add(state, self.dyads, first, min(first + STRIDE, tally.steps.stop))

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -15,8 +15,6 @@ from tiewise.model.evaluator import grown, padded
 from tiewise.sampling.moves import Move
 from tiewise.sampling.plan import Plan
 from tiewise.sampling.sample import Sample
-
-R = TypeVar("R")
 
 SECONDS_PER_CALL = 0.02
 
@@ -56,7 +54,7 @@ class TooSlow(Stuck):
         self.sample = sample
 
 
-def attempt(task: Callable[..., R], *arguments: Any) -> R | ChainTrouble:
+def attempt[R](task: Callable[..., R], *arguments: Any) -> R | ChainTrouble:
     """Every chain runs to its own end, so that what follows a failure does not depend on the threads."""
     try:
         return task(*arguments)

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import pandas as pd
 
@@ -14,12 +14,10 @@ from tiewise.data import storage
 from tiewise.data.messages import warn
 from tiewise.errors import DataError
 
-R = TypeVar("R")
-
 # Writing takes at most this share of a fit's time.
 SHARE_OF_TIME = 0.05
 
-keeper: ContextVar["Keeper | None"] = ContextVar("keeper", default=None)
+keeper: ContextVar[Keeper | None] = ContextVar("keeper", default=None)
 
 
 @storage.saved_as("checkpoint")
@@ -82,7 +80,7 @@ class Keeper:
         self._behind = True
         self.catch_up()
 
-    def stage(self, work: Callable[[], R], given: Any) -> R:
+    def stage[R](self, work: Callable[[], R], given: Any) -> R:
         # Stages in different functions may be given the same, as when one lies inside another.
         key = storage.digest([work.__module__, work.__qualname__, given])
         if key in self._earlier:

@@ -17,7 +17,7 @@ from contextvars import ContextVar
 from functools import cache
 from itertools import pairwise
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import cloudpickle
 import joblib
@@ -26,9 +26,6 @@ from threadpoolctl import ThreadpoolController
 from tiewise.data.messages import held_warnings, warn
 from tiewise.errors import DataError, TiewiseError
 from tiewise.terms.base import Term, vocabularies
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 PARCELS_PER_CORE = 4
 
@@ -67,7 +64,7 @@ def single_threaded_blas() -> Any:
     return _thread_pools().limit(limits=1, user_api="blas")
 
 
-def run(
+def run[T, R](
     task: Callable[[T], R], items: Sequence[T], n_jobs: int | None, check: Callable[[], None]
 ) -> list[R] | None:
     """The results in order, or ``None`` if the task cannot leave this process."""
@@ -146,7 +143,7 @@ def _source_digest() -> str:
 class _Parcel(cloudpickle.Pickler):  # type: ignore[misc]
     """A task, some of its items and the user's terms, followed by a list of the constants among all that."""
 
-    def __init__(self, task: Callable[[T], Any], items: Sequence[T]) -> None:
+    def __init__[T](self, task: Callable[[T], Any], items: Sequence[T]) -> None:
         super().__init__(stream := io.BytesIO())
         self.constants: list[Any] = []
         own = [term for known in vocabularies() for term in known.values() if _is_users_term(term)]

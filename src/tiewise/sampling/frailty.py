@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Sequence
-from typing import TypeVar
 
 import numpy as np
 
@@ -15,8 +14,6 @@ from tiewise.sampling.simulation import TRIAL_SIZE, Simulation
 from tiewise.terms.actors import of_end_values
 from tiewise.terms.dyadic import per_tie
 from tiewise.terms.ends import Ends
-
-R = TypeVar("R")
 
 # In correlation times. New effects move each node's degree far, so the chains need more than usual.
 BURNIN = 5
@@ -58,7 +55,7 @@ class FrailtyDraws:
         """Draw new effects and burn in. Returns the correlation time."""
         sampler, is_first = self._sampler, not self._sampler.chains
         effects = self._rng.standard_normal((len(self._sides), self.model.net.n_nodes))
-        own = map(of_end_values, ["frailty"] * len(effects), self._sides, effects)
+        own = map(of_end_values, ["frailty"] * len(effects), self._sides, effects, strict=True)
         blocks = (*self._blocks, *own, per_tie("ties", 1.0))
         sampler.aim(blocks, self._coef, self._burnin or math.ceil(BURNIN * sampler.correlation_time))
         if is_first and not self._burnin:
@@ -72,7 +69,7 @@ class FrailtyDraws:
         """
         return np.array([self._sampler.draw(length, self._renew() // 2 + 1) for _ in range(count)])
 
-    def observe(self, count: int, look: Callable[[Ints], R]) -> list[R]:
+    def observe[R](self, count: int, look: Callable[[Ints], R]) -> list[R]:
         seen = []
         with self._explained():
             for _ in range(count):

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,8 +23,6 @@ from tiewise.sampling.sampler import MOST_TIES
 from tiewise.terms.ceilings import Ceiling
 from tiewise.terms.lolog.ordered import OrderedKernel
 from tiewise.terms.statistics import Statistics
-
-R = TypeVar("R")
 
 # An infinite coefficient acts through this one, which times a change of 0 is 0.
 AS_INFINITE = 1e9
@@ -87,7 +85,7 @@ class Grower:
             dilutions=np.array(ceiling.dilutions, float).reshape(-1, 2),
         )
 
-    def draw(
+    def draw[R](
         self,
         rules: Rules,
         count: int,
@@ -222,10 +220,10 @@ class Growth:
     def statistics(self, count: int) -> Floats:
         return np.array(self._each(count, lambda draw: draw.statistics))
 
-    def observe(self, count: int, look: Callable[[Ints], R]) -> list[R]:
+    def observe[R](self, count: int, look: Callable[[Ints], R]) -> list[R]:
         return self._each(count, lambda draw: look(ties_of(draw.graph)))
 
-    def _each(self, count: int, look: Callable[[Draw], R]) -> list[R]:
+    def _each[R](self, count: int, look: Callable[[Draw], R]) -> list[R]:
         self.runner.report("Simulating")
         try:
             return self.grower.draw(

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeVar
 
 import numpy as np
 
@@ -10,8 +9,6 @@ from tiewise.arrays import Floats, Ints
 from tiewise.data.partition import Partition
 from tiewise.model.evaluator import Evaluator
 from tiewise.sampling.simulation import Simulation
-
-R = TypeVar("R")
 
 # The ties that may be held at once, while the two parts of each draw wait to be put together.
 MOST_HELD = 60_000_000
@@ -35,7 +32,7 @@ class LocalDraws:
     def statistics(self, count: int) -> Floats:
         return np.hstack([self.within.statistics(count), self.between_statistics(count)])
 
-    def observe(self, count: int, look: Callable[[Ints], R]) -> list[R]:
+    def observe[R](self, count: int, look: Callable[[Ints], R]) -> list[R]:
         net, seen = self.partition.net, list[R]()
         while len(seen) < count:
             length = min(count - len(seen), max(4, MOST_HELD // (net.n_edges + net.n_nodes)))

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from operator import methodcaller
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -19,8 +19,6 @@ from tiewise.sampling.sampler import MOST_TIES, N_CHAINS, SECONDS_PER_PROPOSAL, 
 from tiewise.sampling.simulation import Simulation
 from tiewise.terms.statistics import Statistics
 from tiewise.terms.summed import shares
-
-R = TypeVar("R")
 
 # Up to this many pieces are balanced by their own correlation times. More are dealt proposals by their ties.
 MOST_BALANCED = 40
@@ -67,7 +65,9 @@ class PooledSampler(Sampler, serves=PooledSpace):
     def aim(self, blocks: Sequence[Statistics], coef: Floats, burnin: int | None = None) -> None:
         if not self._pieces:
             self._pieces = pieces_of(self.space, blocks, coef)
-            self._samplers = [*map(self._sampler_of, self._pieces, self._seed.spawn(len(self._pieces)))]
+            self._samplers = [
+                *map(self._sampler_of, self._pieces, self._seed.spawn(len(self._pieces)), strict=True)
+            ]
             # Formation may start without a new tie, so its share goes by the old ones too.
             self._balanced = np.array(
                 [
@@ -133,7 +133,7 @@ class PooledSampler(Sampler, serves=PooledSpace):
             self._balanced = self._times * np.sqrt(np.clip(slowest, 1, 16))
         return self._summed(draws, (self.n_chains, count))
 
-    def observe(self, count: int, interval: int, look: Callable[[Ints], R]) -> list[list[R]]:
+    def observe[R](self, count: int, interval: int, look: Callable[[Ints], R]) -> list[list[R]]:
         seen: list[list[R]] = [[] for _ in range(self.n_chains)]
         at_once = max(1, MOST_HELD // (self.space.net.n_edges + 100 * len(self._pieces)) // self.n_chains)
 
@@ -153,7 +153,9 @@ class PooledSampler(Sampler, serves=PooledSpace):
         return self.space.net.united(ties)
 
 
-def _taken(turns: Sequence[tuple[Sampler, Callable[[Sampler], R]]]) -> list[tuple[Sampler, R | ChainTrouble]]:
+def _taken[R](
+    turns: Sequence[tuple[Sampler, Callable[[Sampler], R]]],
+) -> list[tuple[Sampler, R | ChainTrouble]]:
     return [(sampler, attempt(order, sampler)) for sampler, order in turns]
 
 

@@ -7,16 +7,15 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from functools import partial
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import joblib
 import numpy as np
+lazy from tqdm import tqdm
 
 from tiewise.errors import DataError
 from tiewise.sampling import checkpoint, cluster
 
-T = TypeVar("T")
-R = TypeVar("R")
 Seed = int | np.random.Generator | np.random.SeedSequence | None
 
 QUIET_SECONDS = 2.0
@@ -41,7 +40,7 @@ def seed_of(root: np.random.SeedSequence) -> int:
     return int(root.entropy)  # type: ignore[arg-type]
 
 
-def _with_state(task: Callable[[T], R], chain: T) -> tuple[R, dict[str, Any]]:
+def _with_state[T, R](task: Callable[[T], R], chain: T) -> tuple[R, dict[str, Any]]:
     return task(chain), vars(chain)
 
 
@@ -87,7 +86,7 @@ class Runner(cluster.Constant):
         if self._line is not None:
             self._line.close()
 
-    def map(self, task: Callable[[T], R], items: Iterable[T], brief: bool = False) -> list[R]:
+    def map[T, R](self, task: Callable[[T], R], items: Iterable[T], brief: bool = False) -> list[R]:
         """The results in order. ``brief`` tasks are not worth waking a thread for."""
         if brief or self.n_threads == 1 or threading.current_thread() is not self._owner:
             return [task(item) for item in items]
@@ -96,25 +95,27 @@ class Runner(cluster.Constant):
             self.check()
         return [future.result() for future in futures]
 
-    def spread(self, task: Callable[[T], R], items: Iterable[T], seconds: float = math.inf) -> list[R]:
+    def spread[T, R](self, task: Callable[[T], R], items: Iterable[T], seconds: float = math.inf) -> list[R]:
         """The results in order, of tasks that return all they make. ``seconds`` is a rough guess for one task."""
         items = list(items)
         results = self._sent(task, items) if seconds >= SECONDS_TO_SEND else None
         return self.map(task, items, seconds < SECONDS_TO_WAKE) if results is None else results
 
-    def advance(self, task: Callable[[T], R], chains: Sequence[T], seconds: float = math.inf) -> list[R]:
+    def advance[T, R](
+        self, task: Callable[[T], R], chains: Sequence[T], seconds: float = math.inf
+    ) -> list[R]:
         """The same, for tasks that also change the object that they are given."""
         outcomes = self.spread(partial(_with_state, task), chains, seconds)
         for chain, (_, state) in zip(chains, outcomes, strict=True):
             vars(chain).update(state)
         return [result for result, _ in outcomes]
 
-    def jobs(self, task: Callable[[T], R], items: Sequence[T]) -> list[R]:
+    def jobs[T, R](self, task: Callable[[T], R], items: Sequence[T]) -> list[R]:
         """The same, for tasks such as whole fits that use the cores themselves. One machine takes them in turn."""
         results = self._sent(task, items)
         return [task(item) for item in items] if results is None else results
 
-    def _sent(self, task: Callable[[T], R], items: Sequence[T]) -> list[R] | None:
+    def _sent[T, R](self, task: Callable[[T], R], items: Sequence[T]) -> list[R] | None:
         if not self._has_cluster or not items or threading.current_thread() is not self._owner:
             return None
         return cluster.run(task, items, self._n_jobs, self.check)
@@ -130,7 +131,7 @@ class Runner(cluster.Constant):
         if self._keeper:
             self._keeper.note(reached=coef)
 
-    def stage(self, work: Callable[[], R], *given: Any) -> R:
+    def stage[R](self, work: Callable[[], R], *given: Any) -> R:
         """The result of ``work``, unless the checkpoint holds it from an earlier run with the same ``given``.
 
         Both must be values that can be saved, and what follows must not count on anything else that it does.
@@ -155,8 +156,6 @@ class Runner(cluster.Constant):
     def _show(self) -> None:
         """Rewrite one line on a screen. A log gets a line of its own now and then."""
         if sys.stderr.isatty() or "ipykernel" in sys.modules:
-            from tqdm import tqdm
-
             if self._line is None:
                 self._line = tqdm(bar_format="{desc} [{elapsed}]", desc=self._status, leave=False)
             self._line.set_description_str(self._status)

@@ -50,7 +50,7 @@ class Sample:
     interval: int = 0
 
     @classmethod
-    def exactly(cls, statistics: Floats) -> "Sample":
+    def exactly(cls, statistics: Floats) -> Sample:
         return cls(statistics[None, None, :])
 
     @property

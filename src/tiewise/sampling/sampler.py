@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TypeVar, cast
+from typing import cast
 
 import numpy as np
 
@@ -20,8 +20,6 @@ from tiewise.sampling.runner import Runner
 from tiewise.sampling.sample import Sample
 from tiewise.sampling.valued.plan import ValuedPlan
 from tiewise.terms.statistics import Statistics
-
-R = TypeVar("R")
 
 N_CHAINS = 4
 MOST_TIES = 50_000_000
@@ -189,7 +187,7 @@ class Sampler(Specialised):
     def _n_ties(self) -> int:
         return sum(chain.n_free_ties for chain in self.chains) // len(self.chains)
 
-    def _each(self, task: Callable[[Move, Chain], R], steps: float) -> list[R]:
+    def _each[R](self, task: Callable[[Move, Chain], R], steps: float) -> list[R]:
         """``task`` may be copied to another process, so it should not hold the sampler."""
         while True:
             own = partial(attempt, task, self._move)
@@ -220,7 +218,7 @@ class Sampler(Specialised):
             self._each(lambda move, chain: chain.advance(move, count, interval, check), count * interval)
         )
 
-    def observe(self, count: int, interval: int, look: Callable[[Ints], R]) -> list[list[R]]:
+    def observe[R](self, count: int, interval: int, look: Callable[[Ints], R]) -> list[list[R]]:
         """For each chain, what ``look`` makes of the ties of ``count`` draws. It runs in the chain's task."""
         check = self.runner.check
 

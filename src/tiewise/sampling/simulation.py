@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeVar
 
 import numpy as np
 
@@ -23,8 +22,6 @@ from tiewise.sampling.plan import Plan
 from tiewise.sampling.runner import Runner
 from tiewise.sampling.sampler import MOST_TIES, N_CHAINS, Sampler
 from tiewise.terms.statistics import Statistics
-
-R = TypeVar("R")
 
 # A trial run of this effective size finds the spacing, and is the burn-in.
 TRIAL_SIZE = 60
@@ -74,7 +71,7 @@ class Simulation(Specialised):
         with self._chains(count) as (sampler, interval):
             return np.concatenate(sampler.draw(math.ceil(count / sampler.n_chains), interval))[:count]
 
-    def observe(self, count: int, look: Callable[[Ints], R]) -> list[R]:
+    def observe[R](self, count: int, look: Callable[[Ints], R]) -> list[R]:
         """What ``look`` makes of each draw's ties. It runs as the runner's tasks do, several at once."""
         if self.is_direct:
             draw = self._direct_drawer()

@@ -97,7 +97,7 @@ def _text(value: Any) -> str:
 def _matrix(value: Any) -> Any:
     try:
         matrix = np.array(value, float)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         matrix = np.zeros(0)
     if matrix.ndim != 2 or not np.isfinite(matrix).all():
         raise ValueError("must be a matrix of finite numbers, such as matrix(c(1, 0, 0, 1), 2)")

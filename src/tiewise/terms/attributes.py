@@ -47,7 +47,7 @@ class Factor:
     def raw_levels(self) -> list[Any]:
         return self.levels if self.values is None else self.values
 
-    def select(self, levels: Levels, argument: str = "levels") -> "Factor":
+    def select(self, levels: Levels, argument: str = "levels") -> Factor:
         values = self.raw_levels()
         if isinstance(levels, Node):
             known = node_values(pd.Series(values, dtype=object))

@@ -30,7 +30,7 @@ class Kind(enum.Flag):
     BIPARTITE = enum.auto()
 
     @classmethod
-    def of(cls, net: Network) -> "Kind":
+    def of(cls, net: Network) -> Kind:
         return (
             cls.BIPARTITE if net.bipartite is not None else cls.DIRECTED if net.directed else cls.UNDIRECTED
         )
@@ -58,10 +58,10 @@ _NO_LOOPS = (
 class _Interacting:
     """Python has no ``:`` operator, so a formula's ``a:b`` is ``a @ b``."""
 
-    def __matmul__(self, other: "Term | Formula") -> "Term":
+    def __matmul__(self, other: Term | Formula) -> Term:
         return TERMS[":"](self, other) if isinstance(other, _Interacting) else NotImplemented  # type: ignore[call-arg]
 
-    def __mul__(self, other: "Term | Formula") -> "Term":
+    def __mul__(self, other: Term | Formula) -> Term:
         return TERMS["*"](self, other) if isinstance(other, _Interacting) else NotImplemented  # type: ignore[call-arg]
 
 
@@ -128,7 +128,7 @@ class Term(_Interacting):
                         raise FormulaError(f"{self.name}: {spelling}={write(value)[:60]} {error}.") from None
 
     @classmethod
-    def arguments(cls) -> dict[str, "dataclasses.Field[Any]"]:
+    def arguments(cls) -> dict[str, dataclasses.Field[Any]]:
         """The fields, by their spelling in a formula: ``from_`` is ``from``, and ``sign_action`` has a dot."""
         fields = dataclasses.fields(cls)  # type: ignore[arg-type]
         return {field.name.rstrip("_").replace("_", "."): field for field in fields}
@@ -190,7 +190,7 @@ class Term(_Interacting):
                 message = str(self.span.error(message))
             raise type(error)(message) from None
 
-    def __add__(self, other: "Term | Formula") -> "Formula":
+    def __add__(self, other: Term | Formula) -> Formula:
         return Formula((self,)) + other
 
     def __repr__(self) -> str:
@@ -233,7 +233,7 @@ class Formula(_Interacting):
     def __iter__(self) -> Iterator[Term]:
         return iter(self.terms)
 
-    def __add__(self, other: "Term | Formula") -> "Formula":
+    def __add__(self, other: Term | Formula) -> Formula:
         if not isinstance(other, Term | Formula):
             return NotImplemented
         return Formula((*self, *(other if isinstance(other, Formula) else [other])))

@@ -38,7 +38,7 @@ class Ceiling:
     dilutions: list[tuple[float, float]] = field(default_factory=list)
 
     @classmethod
-    def zero(cls, n_nodes: int) -> "Ceiling":
+    def zero(cls, n_nodes: int) -> Ceiling:
         return cls(np.zeros((3, 3, 2 * n_nodes)), np.zeros((2, n_nodes)))
 
     @property

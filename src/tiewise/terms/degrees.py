@@ -81,7 +81,7 @@ class _OfDegree(Term, keywords=["degree"]):
 
 
 def _counted(
-    term: "_Degree | _DegreeRange", net: Network, stems: list[str], ranges: Ranges, joint: str
+    term: _Degree | _DegreeRange, net: Network, stems: list[str], ranges: Ranges, joint: str
 ) -> Statistics:
     by = optional_categories(net, term.by, term.levels, ALL_NODES if term.homophily else term.ends.nodes(net))
     if not term.homophily:

@@ -14,7 +14,7 @@ class Ends(NamedTuple):
         """The nodes that can stand at these ends."""
         return ALL_NODES if net.bipartite is None or self == BOTH else mode_nodes(net, 1 if self.tail else 2)
 
-    def opposite(self) -> "Ends":
+    def opposite(self) -> Ends:
         return Ends(self.head, self.tail)
 
     def most_degree(self, net: Network) -> int:

@@ -18,7 +18,7 @@ from numba.extending import overload_method
 
 from tiewise.engine import graph as engine
 from tiewise.engine.graph import IN, OUT
-from tiewise.engine.jit import INTERPRETED, F, Graph, Kernel, Numbers, int64
+from tiewise.engine.jit import INTERPRETED, Graph, Kernel, Numbers, int64
 from tiewise.engine.pipeline import Pipeline
 from tiewise.engine.pointers import shift
 from tiewise.errors import FormulaError
@@ -27,7 +27,7 @@ _OPTIONS = {"error_model": "numpy", "pipeline_class": Pipeline}
 _INLINED = {**_OPTIONS, "forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 
 
-def inline(function: F) -> F:
+def inline[F: Callable[..., Any]](function: F) -> F:
     """Unlike the engine's helpers, these have Numba's runtime, which arrays and exceptions need."""
     return cast(F, numba.njit(**_INLINED)(function))
 

@@ -103,7 +103,7 @@ def _term(call: Call, vocabulary: Vocabulary) -> Term:
     return term
 
 
-def _matched_arguments(call: Call, definition: type[Term]) -> list[tuple["dataclasses.Field[Any]", Node]]:
+def _matched_arguments(call: Call, definition: type[Term]) -> list[tuple[dataclasses.Field[Any], Node]]:
     """Match as R does: by name or the start of one, and then the rest in order."""
     fields, usage = definition.arguments(), f"Usage: {definition.usage()}"
     given: dict[str, Node] = {}

@@ -54,7 +54,7 @@ class Derived:
 
     function: Combiner
     data: Floats
-    inputs: tuple["Statistics", ...]
+    inputs: tuple[Statistics, ...]
     of_totals: bool = False
     domain: tuple[float, float] | None = None
 
@@ -65,14 +65,14 @@ class Squares:
 
     weights: Floats
     centres: Floats
-    inputs: tuple["Statistics", ...]
+    inputs: tuple[Statistics, ...]
 
 
 @dataclass(frozen=True, eq=False)
 class Stacked:
     """Several blocks, one after another."""
 
-    parts: tuple["Statistics", ...]
+    parts: tuple[Statistics, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,7 +86,7 @@ class View:
     ``side`` marks the two views of a separable transition, as ``"formation"`` or ``"persistence"``.
     """
 
-    rule: "Statistics"
+    rule: Statistics
     n_nodes: int
     directed: bool
     bipartite: int | None = None
@@ -101,20 +101,20 @@ class Seen:
     """The statistics of a view."""
 
     view: View
-    inner: "Statistics"
+    inner: Statistics
 
 
 @dataclass(frozen=True, eq=False)
 class Summed:
     """The total over a pool of networks, with one block for each."""
 
-    parts: tuple["Statistics", ...]
+    parts: tuple[Statistics, ...]
 
 
 class Tangent(NamedTuple):
     """A curved term at given parameters: plain statistics, their coefficients, and the gradient of those."""
 
-    statistics: "Statistics"
+    statistics: Statistics
     coef: Floats
     jacobian: Floats  # one row a statistic, one column a parameter
 
@@ -180,17 +180,17 @@ class Statistics:
     def at(self, parameters: Floats) -> Tangent:
         return self.curve.at(parameters) if self.curve else Tangent(self, parameters, np.eye(self.width))
 
-    def renamed(self, rename: Callable[[str], str]) -> "Statistics":
+    def renamed(self, rename: Callable[[str], str]) -> Statistics:
         """With new names for the statistics and the parameters. An offset's mark stays outermost."""
         bare = self.with_offsets(False)
         block = bare.changed(lambda plain: replace(plain, names=[*map(rename, plain.names)]))
         return block.named(block.names, [*map(rename, bare.parameters)]).with_offsets(self.offsets)
 
-    def named(self, names: Sequence[str], parameters: Sequence[str]) -> "Statistics":
+    def named(self, names: Sequence[str], parameters: Sequence[str]) -> Statistics:
         """With these names. Those of the parameters count only if there is a curve."""
         return replace(self, names=names, curve=self.curve and replace(self.curve, names=parameters))
 
-    def with_offsets(self, offsets: Sequence[bool] | bool) -> "Statistics":
+    def with_offsets(self, offsets: Sequence[bool] | bool) -> Statistics:
         """With these parameters as the offsets, and ``offset(...)`` around just their names."""
         if not (np.any(offsets) or np.any(self.offsets)):
             return self
@@ -203,7 +203,7 @@ class Statistics:
         names = marked(self.names, np.all(self.offsets), np.all(offsets)) if self.curve else parameters
         return replace(self.named(names, parameters), offsets=offsets)
 
-    def changed(self, change: Callable[["Statistics"], "Statistics"]) -> "Statistics":
+    def changed(self, change: Callable[[Statistics], Statistics]) -> Statistics:
         """Apply a change that keeps the statistics' number and order, to a curved term's tangents too."""
         curve = self.curve
         if curve is None:
@@ -215,7 +215,7 @@ class Statistics:
 
         return replace(change(self), curve=replace(curve, at=at))
 
-    def seen_in(self, view: View) -> "Statistics":
+    def seen_in(self, view: View) -> Statistics:
         """The same statistics, counted in a view of the network."""
         rule = view.rule
 

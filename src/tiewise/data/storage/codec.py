@@ -6,13 +6,12 @@ import json
 import math
 import re
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from tiewise.errors import DataError
 
-T = TypeVar("T", bound=type)
 Parts = Callable[[Any], Mapping[str, Any]]
 
 TAG = "$"
@@ -58,7 +57,7 @@ def is_a(cls: type) -> Callable[[Any], bool]:
     return lambda value: isinstance(value, cls)
 
 
-def saved_as(name: str) -> Callable[[T], T]:
+def saved_as[T: type](name: str) -> Callable[[T], T]:
     """Register a class: by its method ``recipe`` and class method ``from_recipe``, or else by its fields."""
 
     def registered(cls: T) -> T:

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+lazy from scipy.sparse import coo_array
 
 from tiewise.data.frames import as_pandas, is_frame
 from tiewise.data.matrices import is_sparse
@@ -75,8 +76,6 @@ def _sparse_parts(matrix: Any) -> dict[str, Any]:
 
 
 def _sparse(shape: list[int], rows: np.ndarray, columns: np.ndarray, values: np.ndarray) -> Any:
-    from scipy.sparse import coo_array
-
     return coo_array((values, (rows, columns)), tuple(shape))
 
 

@@ -9,6 +9,7 @@ import matplotlib
 import numpy as np
 from matplotlib.figure import Figure as BaseFigure
 from matplotlib.ticker import FuncFormatter
+lazy from matplotlib import pyplot
 
 from tiewise.arrays import Floats
 from tiewise.display import text
@@ -42,8 +43,6 @@ class Figure(BaseFigure):
         return content.getvalue()
 
     def show(self, warn: bool = True) -> None:
-        from matplotlib import pyplot
-
         canvas = pyplot.figure(figsize=tuple(self.get_size_inches())).canvas
         canvas.figure = self
         self.set_canvas(canvas)

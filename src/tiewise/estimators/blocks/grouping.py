@@ -35,11 +35,11 @@ class Grouping:
     links: Any
 
     @classmethod
-    def of(cls, graph: Any, labels: Ints) -> "Grouping":
+    def of(cls, graph: Any, labels: Ints) -> Grouping:
         """The nodes of a symmetric matrix, grouped by any labels."""
         return cls(np.arange(graph.shape[0], dtype=np.int32), graph).joined(labels)
 
-    def joined(self, labels: Ints) -> "Grouping":
+    def joined(self, labels: Ints) -> Grouping:
         """The blocks themselves, grouped by any labels."""
         numbers = np.cumsum(np.bincount(labels) > 0, dtype=np.int32) - 1
         labels, cells, count = numbers[labels], self.links.tocoo(), numbers[-1] + 1
@@ -98,7 +98,7 @@ class Grouping:
         between = betaln(ties + 0.5, dyads - ties + 0.5) - betaln(0.5, 0.5)
         return float(self._evidence(self.sizes, self.ties).sum() + between + self._count_prior(len(self)))
 
-    def merged(self, count: int | None) -> "Grouping":
+    def merged(self, count: int | None) -> Grouping:
         """Join pairs of blocks, best first, until ``count`` are left, or else while that raises the score."""
         grouping = self
         while (excess := len(grouping) - (count or 1)) > 0:

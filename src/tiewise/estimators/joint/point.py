@@ -71,7 +71,7 @@ class Point:
     """``like`` is a point with the same decided ends, whose sums over far pairs may serve again."""
 
     def __init__(
-        self, data: Regression, coef: Floats, effects: Floats | None, like: "Point | None" = None
+        self, data: Regression, coef: Floats, effects: Floats | None, like: Point | None = None
     ) -> None:
         self.data, self.coef, model, near = data, coef, data.model, data.near
         self.effects = np.where(data.active, 0.0 if effects is None else effects.ravel(), data.decided)

@@ -36,7 +36,7 @@ def screen(model: Model, baseline: Floats, infinite: dict[str, str], rng: np.ran
     try:
         step, basis, _ = regress(design, offset)
         theta[chosen] += step
-    except (Collinear, Separated):
+    except Collinear, Separated:
         doubt = NoEstimateError("The pseudo-likelihood has no maximum.")
         basis = _basis_from_other_networks(model, baseline, chosen, design, rng)
     return Problem(model, design, theta, baseline, free, basis, infinite, doubt)

@@ -48,7 +48,7 @@ def allowing_for_search(
             labels = search.find(drawn, n_blocks, rng, runner).labels
             misplaced.append(misplaced_share(known, labels))
             shifts.append(_estimate(fit, drawn, labels, seed) - _estimate(fit, drawn, known, seed))
-        except (DataError, EstimationError, FormulaError):
+        except DataError, EstimationError, FormulaError:
             continue
     if len(shifts) < max(2, count / 2):
         return _noted(

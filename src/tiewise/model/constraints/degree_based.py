@@ -145,7 +145,7 @@ def _bound(net: Network, given: Any, members: Flags, otherwise: float) -> Floats
         values = np.broadcast_to(values[:, None] if values.shape == (net.n_nodes,) else values, members.shape)
     except DataError:
         raise
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise FormulaError(f"a bound is one number, or one for each of the {net.n_nodes} nodes.") from None
     if (values != np.floor(values))[np.isfinite(values)].any():
         raise FormulaError("bounds on degrees must be whole numbers.")

@@ -31,7 +31,7 @@ class Factors(NamedTuple):
     counts: Floats
 
     @classmethod
-    def of(cls, space: Space, blocks: Sequence[Statistics]) -> "Factors":
+    def of(cls, space: Space, blocks: Sequence[Statistics]) -> Factors:
         """Over the dyads that are free and observed."""
         forms, binary = factored(blocks)
         design = Designer(space, binary).full(space.net.ties[:0])

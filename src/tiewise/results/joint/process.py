@@ -16,7 +16,7 @@ from tiewise.descriptions.snapshot import Snapshot
 from tiewise.errors import ConvergenceError, DegeneracyError
 from tiewise.model.joint import JointModel
 from tiewise.results import traces
-from tiewise.results.process import Ability, Output, Process, R, check_simulation
+from tiewise.results.process import Ability, Output, Process, check_simulation
 from tiewise.sampling.joint.chains import MOST_BURNIN, NO_TAPER, Chain, JointDraws
 from tiewise.sampling.joint.configuration import Configuration
 from tiewise.sampling.joint.normalising import why_not_normalisable
@@ -162,7 +162,7 @@ class Joint(Process):
     def snapshot(self, draw: Network) -> Snapshot:
         return Snapshot(self.model.net, draw.ties, draw)
 
-    def observations(
+    def observations[R](
         self,
         theta: Floats,
         count: int,

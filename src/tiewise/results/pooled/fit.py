@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Literal, cast
+from typing import Any, Literal, cast
 
 import numpy as np
 import pandas as pd
@@ -26,9 +26,7 @@ from tiewise.results.pooled.validation import Validation
 from tiewise.results.process import Output
 from tiewise.sampling.runner import Runner, Seed, seed_sequence
 from tiewise.terms.reading import FormulaLike
-
-if TYPE_CHECKING:
-    from tiewise.display.plots.canvas import Figure
+lazy from tiewise.display.plots.canvas import Figure
 
 Intervals = Literal["wald", "percentile"]
 Scope = Literal["tie", "dyad", "node"]
@@ -92,7 +90,7 @@ class PooledFit(Fit):
 
     def draw(
         self, color: str | None = None, nsim: int = 1, *, labels: bool | str | None = None, **run: Any
-    ) -> "Figure":
+    ) -> Figure:
         """The last network beside ``nsim`` simulations of it."""
         check_count(0, nsim=nsim)
         last = self.process.pool.parts[-1]

@@ -1,7 +1,6 @@
 """Fit checked network by network."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -16,9 +15,8 @@ from tiewise.results.pooled.process import Pooled
 from tiewise.sampling.runner import Runner
 from tiewise.terms.reading import FormulaLike
 from tiewise.terms.statistics import names_of
-
-if TYPE_CHECKING:
-    from tiewise.display.plots.canvas import Figure
+lazy from tiewise.display.plots import predictions
+lazy from tiewise.display.plots.canvas import Figure
 
 MOST_PRINTED = 8
 
@@ -52,9 +50,7 @@ class Residuals(Shown):
             Table.of(worst.iloc[:, 2:]),
         ]
 
-    def plot(self) -> "Figure":
-        from tiewise.display.plots import predictions
-
+    def plot(self) -> Figure:
         return predictions.residuals(self._frame)
 
 

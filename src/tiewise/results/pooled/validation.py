@@ -1,16 +1,14 @@
 """How well a temporal model predicts waves: calibration, and precision against recall."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from tiewise.display.document import Heading, Part, Shown
 from tiewise.display.tables import Table
-
-if TYPE_CHECKING:
-    from tiewise.display.plots.canvas import Figure
+lazy from tiewise.display.plots import predictions
+lazy from tiewise.display.plots.canvas import Figure
 
 # Most dyads are unlikely, so the bins are narrow there.
 BINS = (0, 0.003, 0.01, 0.03, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 1)
@@ -66,9 +64,7 @@ class Validation(Shown):
             Table.of(self.calibration(), "p"),
         ]
 
-    def plot(self) -> "Figure":
-        from tiewise.display.plots import predictions
-
+    def plot(self) -> Figure:
         return predictions.plot(self.calibration(), self.precision_recall())
 
 

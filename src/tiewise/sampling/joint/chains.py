@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from typing import TypeVar
 
 import numpy as np
 
@@ -17,8 +16,6 @@ from tiewise.sampling.joint.updates import FAMILIES, Drawn, Law, Listed, draw_fa
 from tiewise.sampling.runner import SECONDS_TO_WAKE, Runner
 from tiewise.sampling.sample import correlation_times
 from tiewise.sampling.sampler import N_CHAINS
-
-R = TypeVar("R")
 
 # Burn-in doubles until its second half spans this many correlation times.
 FIRST_BURNIN, MOST_BURNIN, SETTLED = 16, 1024, 4
@@ -139,7 +136,7 @@ class JointDraws:
         adapted = 1 if exact or (interval and burnin is not None) else self._settle()
         self.interval = interval or adapted
 
-    def _each(self, task: Callable[[Chain], R], sweeps: int, compiled: bool = False) -> list[R]:
+    def _each[R](self, task: Callable[[Chain], R], sweeps: int, compiled: bool = False) -> list[R]:
         # Short sweeps spend their time in Python, where threads gain nothing.
         seconds = sweeps * self._sweep_seconds * (compiled or self._sweep_seconds >= SECONDS_TO_WAKE)
         return self.runner.advance(task, self.chains, seconds)
@@ -162,7 +159,7 @@ class JointDraws:
             if self.settled or length >= MOST_BURNIN:
                 return min(math.ceil(time), MOST_BURNIN // 2 // SETTLED)
 
-    def visit(self, count: int, look: Callable[[Chain], R]) -> list[R]:
+    def visit[R](self, count: int, look: Callable[[Chain], R]) -> list[R]:
         """What ``look`` makes of ``count`` draws, chain after chain."""
         interval, runner = self.interval, self.runner
 
@@ -176,7 +173,7 @@ class JointDraws:
         self.runner.report(f"Drawing {count:,} populations")
         return [item for part in self._each(run, count * interval // N_CHAINS + 1) for item in part]
 
-    def observe(self, count: int, look: Callable[..., R]) -> list[R]:
+    def observe[R](self, count: int, look: Callable[..., R]) -> list[R]:
         return self.visit(count, lambda chain: look(chain.network))
 
     def statistics(self, count: int) -> Floats:

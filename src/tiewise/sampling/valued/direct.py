@@ -39,7 +39,7 @@ class ValuedSimulation(Simulation):
         return self._laws is not None
 
     @cached_property
-    def _laws(self) -> "_Laws | None":
+    def _laws(self) -> _Laws | None:
         if not all(block.independent for block in self.blocks):
             return None
         laws = _Laws(self.space, self.blocks)
