@@ -158,7 +158,7 @@ def _sampled(what: str, count: int) -> str:
 
 def _components(seen: Snapshot) -> list[int]:
     sizes = seen.component_sizes()
-    return [len(sizes), sizes.max()]
+    return [len(sizes), int(sizes.max())]
 
 
 def usual_panels(net: Network) -> list[str]:

@@ -86,7 +86,7 @@ class _Search:
         self.iterations = self.setbacks = 0
         self.worst: Floats | None = None
         self.leapt, self.most_size = False, math.inf
-        self.least_size = max(24 + 2 * problem.free.sum(), LEAST_SIZE * controls.good_start)
+        self.least_size = max(24 + 2 * int(problem.free.sum()), LEAST_SIZE * controls.good_start)
 
     def run(self, theta: Floats) -> Estimate:
         size: float = self.least_size
@@ -109,7 +109,7 @@ class _Search:
             theta = self._step_from(point)
             # The noise in a step should stay well below the distance that is left after it.
             left = max(point.distance / 3, self._near / 1.5)
-            size = max(self.least_size, 1.5 * self.moving.sum() / left**2)
+            size = max(self.least_size, 1.5 * int(self.moving.sum()) / left**2)
         raise self._failure(
             f"the estimate was still moving after {self.iterations} iterations", self.setbacks > 2
         )
@@ -187,7 +187,7 @@ class _Search:
         """Grow the sample at a point for as long as the estimate seems near, up to the precision asked for."""
         if point.distance < 1 and (self.moving != self.problem.free).any():
             point = self._release_shapes(point)
-        size = max(LEAST_SIZE, 8 * self.moving.sum())
+        size: float = max(LEAST_SIZE, 8 * int(self.moving.sum()))
         while point.distance**2 < self._near**2 + 0.5 * self.moving.sum() / point.samples.free.size:
             self.runner.report(f"Iteration {self.iterations}: near the estimate, drawing the final sample")
             samples = self.likelihood.sample(size, point.samples, max(LEAST_DRAWS, self.controls.samplesize))

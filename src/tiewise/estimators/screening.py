@@ -142,7 +142,9 @@ def _start_from_uniform(problem: Problem, rng: np.random.Generator) -> Problem:
     linear, seed = model.at(problem.theta), np.random.SeedSequence(rng.integers(2**53))
     coef = np.where(np.isinf(linear.coef), linear.coef, 0)
     with Runner(1) as runner:
-        draws = Simulation(model.space, linear.blocks, coef, seed, runner).statistics(100 + 5 * chosen.sum())
+        draws = Simulation(model.space, linear.blocks, coef, seed, runner).statistics(
+            100 + 5 * int(chosen.sum())
+        )
     observed = observed_totals(model.net, linear.blocks)
     draws = np.vstack([draws, observed])
     rows = np.where(varies(draws), draws - draws.mean(axis=0), 0) @ linear.jacobian[:, chosen]

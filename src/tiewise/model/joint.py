@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
-from scipy import sparse
+lazy from scipy import sparse
 
 from tiewise.arrays import Flags, Floats, Ints
 from tiewise.data.storage import saved_as

@@ -127,7 +127,7 @@ class Model:
             end = start + block.width
             if block.n_listed is not None:
                 used = np.flatnonzero(values[:, start:end].any(axis=0))
-                shown[start + max(block.n_listed, used.max(initial=-1) + 1) : end] = False
+                shown[start + max(block.n_listed, int(used.max(initial=-1)) + 1) : end] = False
             start = end
         # Running totals of weights come back to a whole number only up to rounding.
         whole = np.round(values) + 0.0

@@ -6,8 +6,8 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import minimize
 from scipy.special import expit, ndtr
+lazy from scipy.optimize import minimize
 
 from tiewise.arrays import Floats
 from tiewise.data.network import Network

@@ -144,7 +144,8 @@ class _GeometricDegree(_Geometric, _OfDegree, keywords=["degree", "curved", "geo
             return of_degree_by(net, self.ends, [stem], DECAY.at(decay), by, ".")
         if by:
             raise FormulaError("attr= needs a fixed decay, as in (0.5, fixed=TRUE, attr=...).")
-        tabulate, reach = partial(of_degree, net, self.ends), observed_degrees(net, self.ends).max(initial=0)
+        tabulate = partial(of_degree, net, self.ends)
+        reach = int(observed_degrees(net, self.ends).max(initial=0))
         listed = listed_counts(tabulate, self.name, self.cutoff, reach, self.ends.most_degree(net))
         return DECAY.curved(tabulate, self.name, self.decay, listed)
 
@@ -230,7 +231,7 @@ class altkstar(Term, applies_to=SYMMETRIC, instead="gwidegree or gwodegree", key
         tabulate, scale = partial(of_degree, net, BOTH), _LAMBDA.held(self.name, self.lambda_, self.fixed)
         if scale is not None:
             return tabulate([f"altkstar.{spell(scale)}"], _LAMBDA.at(scale))
-        reach = observed_degrees(net, BOTH).max(initial=0)
+        reach = int(observed_degrees(net, BOTH).max(initial=0))
         listed = listed_counts(
             tabulate, self.name, MOST_LISTED_DEGREES, reach, net.n_nodes - 1 + 2 * net.loops
         )

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Annotated, Any, ClassVar
 
 import numpy as np
-from scipy.sparse import csr_array
+lazy from scipy.sparse import csr_array
 
 from tiewise.arrays import Floats, Ints
 from tiewise.data.network import Network

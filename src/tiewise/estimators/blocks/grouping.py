@@ -5,8 +5,8 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array, triu
 from scipy.special import betaln, gammaln
+lazy from scipy.sparse import csr_array, triu
 
 from tiewise.arrays import Floats, Ints
 

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import csr_array
 from scipy.special import expit, logit, softmax
+lazy from scipy.sparse import csr_array
 
 from tiewise.arrays import Floats, Ints
 from tiewise.data.network import Network

@@ -90,7 +90,7 @@ class Point:
             ends = np.where(data.active, data.far_rows @ coef + self.effects, 0)
             ends += model.population.offset_nonoverlap / 2
             self._far: _Far = like._far if like and np.array_equal(like._far.ends, ends) else _Far(data, ends)
-            self.loglik += data.far_degrees @ ends - self._far.log_normaliser
+            self.loglik += float(data.far_degrees @ ends) - self._far.log_normaliser
             self._far_score = data.far_degrees - self._far.expected_degrees
             self.score = self.score + self._far_score @ data.far_rows
 

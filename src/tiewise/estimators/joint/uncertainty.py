@@ -92,7 +92,7 @@ def _refits(found: Solution, coef: Floats, effects: Floats | None, draws: JointD
     linear, remainders, statistics = _collect(draws, count, look)
     kept = _succeeded(remainders)
     cov = np.atleast_2d(np.cov(linear[kept].T) + np.cov(remainders[kept].T))
-    return Spread(cov, statistics, draws.settled, remainders[kept].mean(axis=0), count - kept.sum())
+    return Spread(cov, statistics, draws.settled, remainders[kept].mean(axis=0), count - int(kept.sum()))
 
 
 def _halved(interval: int) -> int:

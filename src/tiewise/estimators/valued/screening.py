@@ -64,7 +64,7 @@ def _contests(
     dyads, weights = _dyads(model.space, ties, rng)
     # Rivals are the data's own values and the whole numbers beside them, with zero half of the time at most.
     levels, inverse = np.unique(dyads[:, 2], return_inverse=True)
-    counts = np.bincount(inverse, weights)
+    counts: Floats = np.bincount(inverse, weights)
     if reference.discrete:
         levels, inverse = np.unique(np.r_[levels, levels - 1, levels + 1], return_inverse=True)
         counts = np.bincount(inverse, np.r_[counts, np.full(2 * len(counts), 0.1)]) * reference.allows(levels)

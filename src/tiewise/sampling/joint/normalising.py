@@ -1,7 +1,7 @@
 """Whether a joint model's weights have a finite sum. Only products of two unbounded values can prevent it."""
 
 import numpy as np
-from scipy.sparse.linalg import LinearOperator, eigsh
+lazy from scipy.sparse.linalg import LinearOperator, eigsh
 
 from tiewise.arrays import Floats, Ints
 from tiewise.errors import listing

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
+lazy from scipy import sparse
 
 from tiewise.arrays import Flags, Floats, Ints
 from tiewise.data.covariates import check_numbering
