@@ -220,3 +220,31 @@ def test_the_checker_finds_the_smallest_network_that_shows_a_fault():
         tw.check_term(flo, "edges + closed", np.sum)
     with pytest.raises(tw.DataError, match="up to 500 nodes"):
         tw.check_term(tw.datasets.load("faux.magnolia.high"), "closed", np.sum)
+
+
+def in_own_module(source):
+    namespace = {"__name__": "script"}
+    exec(source, namespace)
+    return tw.define_term(namespace["per_tie"]), namespace
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "def per_tie(net: KnownOnlyToMypy, i, j, k: int = 3): return k",
+        "lazy from math import sqrt\ndef per_tie(net, i, j): return sqrt(9.0)",
+        "lazy import cmath\ndef per_tie(net, i, j): return cmath.sqrt(9.0).real",
+    ],
+)
+def test_a_term_may_use_names_that_python_has_not_resolved(source):
+    term, _ = in_own_module(source)
+    assert tw.summary_stats(flo, term()).tolist() == [3 * flo.n_edges]
+
+
+@pytest.mark.skipif(INTERPRETED, reason="nothing is compiled")
+def test_a_term_works_once_the_global_that_it_lacked_is_defined():
+    term, namespace = in_own_module("def per_tie(net, i, j): return WEIGHT")
+    with pytest.raises(tw.FormulaError, match="WEIGHT"):
+        tw.summary_stats(flo, term())
+    namespace["WEIGHT"] = 3
+    assert tw.summary_stats(flo, term()).tolist() == [3 * flo.n_edges]

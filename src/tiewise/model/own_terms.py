@@ -8,6 +8,7 @@ import math
 import pkgutil
 import re
 import types
+from annotationlib import Format
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -95,7 +96,10 @@ class _Own(Term):
     def _block(self, net: Network, arguments: Sequence[_Argument]) -> Statistics:
         kernels, kinds = self.kernels_by_kinds, tuple(argument.kind for argument in arguments)
         if kinds not in kernels:
-            kernels[kinds] = OwnKernel(type(self).own_function, kinds)
+            kernel = OwnKernel(type(self).own_function, kinds)
+            # One that fails is not kept, since the user may go on to define what it lacks.
+            _ = kernel.compiled
+            kernels[kinds] = kernel
         values, empty = [argument.values for argument in arguments], type(self).empty_value
         return Statistics(
             [".".join([self.name, *(argument.label for argument in arguments)])],
@@ -175,7 +179,7 @@ def _own_parameters(function: Any, name: str) -> list[inspect.Parameter]:
         raise FormulaError(
             f"{name!r} cannot stand in a formula. Give define_term a name= that starts with a letter."
         )
-    parameters = list(inspect.signature(function).parameters.values())
+    parameters = list(inspect.signature(function, annotation_format=Format.FORWARDREF).parameters.values())
     if len(parameters) < 3 or any(p.kind > p.POSITIONAL_OR_KEYWORD for p in parameters):
         raise FormulaError(f"{name} must take (net, i, j) and then its own arguments, with no * or **.")
     for parameter in parameters[3:]:

@@ -8,7 +8,7 @@ import math
 import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, wraps
-from types import FunctionType
+from types import FunctionType, LazyImportType
 from typing import Any, NamedTuple, cast
 
 import numba
@@ -183,16 +183,22 @@ def _with_argument(earlier: Callable[..., Any], place: int, read: Callable[..., 
 
 
 def _as_it_stands(function: Callable[..., Any]) -> Callable[..., Any]:
-    """A copy that keeps today's globals, as compiling does, so that a worker compiles the same function later."""
-    return FunctionType(
-        function.__code__, {**function.__globals__}, None, function.__defaults__, function.__closure__
-    )
+    """A copy that keeps today's globals, as compiling does, so that a worker compiles the same function later.
+
+    It has no annotations, and its lazy imports are done, since Numba can resolve neither.
+    """
+    code, known = function.__code__, {**function.__globals__}
+    for name in code.co_names:
+        if isinstance(known.get(name), LazyImportType):
+            known[name] = known[name].resolve()
+    return FunctionType(code, known, None, function.__defaults__, function.__closure__)
 
 
 class OwnKernel(Kernel):
     """Calls ``change(rest, i, j, *arguments)``, and gives NaN where that raises. It is never cached on disk."""
 
     def __init__(self, change: Callable[..., Any], kinds: Sequence[str]) -> None:
+        change = _as_it_stands(change)
         compiled = numba.njit(boundscheck=True, **_INLINED)(change)
         arguments: Callable[..., Any] = _no_arguments
         for place, kind in enumerate(kinds):
@@ -218,12 +224,9 @@ class OwnKernel(Kernel):
         if INTERPRETED:
             return self.function
         try:
-            compiled = numba.cfunc(self._signature({}), **_OPTIONS)(self.function)
+            return numba.cfunc(self._signature({}), **_OPTIONS)(self.function)
         except (NumbaError, UnsupportedBytecodeError) as error:
             raise FormulaError(_explained(str(error))) from error
-        change, kinds = self._recipe
-        self._recipe = _as_it_stands(change), kinds
-        return compiled
 
 
 def _explained(report: str) -> str:

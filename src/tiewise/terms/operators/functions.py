@@ -1,6 +1,7 @@
 """Functions that operators take as arguments: written in a formula, or Python's own."""
 
 import inspect
+from annotationlib import Format
 from collections.abc import Callable
 from typing import Any
 
@@ -48,7 +49,7 @@ def as_function(function: Any) -> Callable[..., Any]:
 
 def _count_required(function: Callable[..., Any]) -> int:
     try:
-        parameters = inspect.signature(function).parameters.values()
+        parameters = inspect.signature(function, annotation_format=Format.FORWARDREF).parameters.values()
     except ValueError:  # written in C
         return 1
     return sum(p.default is p.empty and p.kind <= p.POSITIONAL_OR_KEYWORD for p in parameters) or 1
