@@ -99,10 +99,13 @@ def proteins(given):
     for name in given.only or ["yeast_ppi", "hippie_ppi"]:
         net = lolog.network(given.shared, name)
         print(timed(name, tw.ergm, net, PROTEINS, seed=1, **QUIET)[0])
-        fit, _ = timed("tapered", tw.tapered_ergm, net, PROTEINS, eval_loglik=False, seed=1, **QUIET)
-        print(fit)
-        if isinstance(fit, tw.Fit):
-            print(f"Largest t ratio in fresh chains: {lolog.t_ratio(fit, 200, 2, 2):.2f}", flush=True)
+        for terms in ["dependent", "all"]:
+            options = {"taper_terms": terms, "eval_loglik": False, "seed": 1, **QUIET}
+            fit, _ = timed(f"{terms} terms tapered", tw.tapered_ergm, net, PROTEINS, **options)
+            print(fit)
+            if isinstance(fit, tw.Fit):
+                print(f"Largest t ratio in fresh chains: {lolog.t_ratio(fit, 200, 2, 2):.2f}", flush=True)
+                break
 
 
 def estimnet_trace(program, net):

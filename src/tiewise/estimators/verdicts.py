@@ -116,8 +116,9 @@ def left_the_data(model: Model, theta: Floats, simulated: Floats, cause: str) ->
 
 
 _TAPER_ADVICE = (
-    "A smaller r holds the statistics more tightly and mixes faster. Geometrically weighted terms, such as "
-    "gwesp(0.25, fixed=TRUE) for triangles, keep the networks from condensing. tw.lolog needs no chains."
+    "A smaller r holds the statistics more tightly and mixes faster, and taper_terms='all' holds the number of ties "
+    "too. Geometrically weighted terms, such as gwesp(0.25, fixed=TRUE) for triangles, keep the networks from "
+    "condensing. tw.lolog needs no chains."
 )
 
 
