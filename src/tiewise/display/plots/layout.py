@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve
-lazy from scipy.sparse import csgraph, csr_array
-lazy from scipy.spatial.distance import cdist
+from scipy.sparse import csgraph, csr_array
+from scipy.spatial.distance import cdist
 
 from tiewise.arrays import Floats, Ints
 
